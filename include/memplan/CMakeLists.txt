@@ -1,0 +1,1 @@
+# TableGen's output for the public headers.

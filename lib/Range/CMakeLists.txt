@@ -1,0 +1,6 @@
+add_memplan_library(MemPlanRange
+  Allocator.cpp
+  Kind.cpp
+  Range.cpp
+  Units.cpp
+  )

@@ -1,0 +1,5 @@
+find_package(GTest REQUIRED CONFIG)
+add_subdirectory(unit)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

@@ -1,0 +1,6 @@
+add_memplan_unittest(RangeTests
+  AllocatorTest.cpp
+  RangeTest.cpp
+  UnitsTest.cpp
+  LINK MemPlanRange
+  )
