@@ -53,8 +53,9 @@ bool Allocator::release(const Range &range) {
     end = above->second;
     holes.erase(above);
   }
-  if (auto below = holes.lower_bound(offset);
-      below != holes.begin() && (--below)->second == offset) {
+  if (auto next = holes.lower_bound(offset);
+      next != holes.begin() && std::prev(next)->second == offset) {
+    auto below = std::prev(next);
     offset = below->first;
     holes.erase(below);
   }
