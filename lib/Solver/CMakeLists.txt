@@ -1,0 +1,6 @@
+add_memplan_library(MemPlanSolver
+  CSVWriter.cpp
+  Solver.cpp
+  Validate.cpp
+  LINK MemPlanRange
+  )
