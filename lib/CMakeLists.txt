@@ -1,2 +1,4 @@
 add_subdirectory(Range)
 add_subdirectory(Solver)
+add_subdirectory(Dialect)
+add_subdirectory(Pipelines)

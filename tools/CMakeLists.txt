@@ -1,0 +1,2 @@
+add_subdirectory(memplan-opt)
+add_subdirectory(plugin)

@@ -1,0 +1,10 @@
+//===- MemPlan.td - The whole dialect ----------------------*- tablegen -*-===//
+
+#ifndef MEMPLAN_DIALECT_MEMPLAN_TD
+#define MEMPLAN_DIALECT_MEMPLAN_TD
+
+include "memplan/Dialect/BufferOps.td"
+include "memplan/Dialect/DescriptorOps.td"
+include "memplan/Dialect/PoolOps.td"
+
+#endif // MEMPLAN_DIALECT_MEMPLAN_TD

@@ -1,0 +1,77 @@
+//===- Plan.td - From allocations to offsets ---------------*- tablegen -*-===//
+
+#ifndef MEMPLAN_PASSES_PLAN_TD
+#define MEMPLAN_PASSES_PLAN_TD
+
+include "mlir/Pass/PassBase.td"
+
+def InlineCallsPass : Pass<"memplan-inline-calls", "::mlir::ModuleOp"> {
+  let summary = "Inlines the calls that stand in the way of planning";
+  let description = [{
+    Most calls stay: a private function's buffers lie at the bottom of its
+    caller's arena. That does not serve a function that returns a buffer, or a
+    call that may run beside another, so those calls are inlined. A public
+    function keeps its own arena, and calls from inside the module go to a
+    private copy. Recursive calls stay as they are.
+  }];
+  let options = [
+    Option<"all", "all", "bool", "false",
+           "Inline every call that can be, as a GPU target needs">,
+  ];
+}
+
+def ImportPass : Pass<"memplan-import", "::mlir::ModuleOp"> {
+  let summary = "Turns temporary allocations into intervals";
+  let description = [{
+    Each `memref.alloc`, `gpu.alloc` and `bufferization.clone` whose size has a
+    bound, and whose uses are all in sight, becomes a `memplan.interval` of the
+    pool for its memory space. Its deallocations are removed. A bound is proven
+    by value bounds, or declared with `memplan.bounds` and then checked at run
+    time.
+
+    A function's results stay allocations. So does any other buffer that is not
+    known to be safe, with a remark and the reason in `memplan.unplanned`.
+  }];
+  let options = [
+    Option<"requirePlanned", "require-planned", "bool", "false",
+           "Make an unplanned temporary an error">,
+  ];
+  let dependentDialects = [
+    "::memplan::MemPlanDialect", "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect"
+  ];
+}
+
+def AssignPass : Pass<"memplan-assign", "::mlir::ModuleOp"> {
+  let summary = "Gives every buffer an offset in its pool";
+  let description = [{
+    Solves one placement problem for each function and pool, callees first,
+    and writes a `memplan.summary` for each. Constants follow, in order. An
+    offset that is already there is kept. Every range is checked by the range
+    rule; if one is refused, the best placement found is still written, so that
+    a report can show it.
+  }];
+  let options = [
+    Option<"effort", "effort", "::memplan::Effort",
+           "::memplan::Effort::Default", "How hard the solver works",
+           "::memplan::getEffortValues()">,
+    Option<"capacity", "capacity", "int64_t", "::memplan::kMaxBytes",
+           "The most bytes that the deployment has for a workspace">,
+    Option<"reuseLimit", "reuse-limit", "int64_t", "::memplan::kMaxBytes",
+           "Let only the first this many buffers share bytes">,
+    Option<"redZone", "red-zone", "int64_t", "0",
+           "Bytes to leave unused after each interval">,
+    Option<"exportProblem", "export-problem", "std::string", "\"\"",
+           "A CSV file to write the entry's placement problem to">,
+    Option<"entry", "entry", "std::string", "\"\"",
+           "The function to export; by default, the only public one">,
+  ];
+  let dependentDialects = ["::memplan::MemPlanDialect"];
+}
+
+def PrintLifetimesPass : Pass<"memplan-print-lifetimes", "::mlir::ModuleOp"> {
+  let summary = "Gives each buffer's lifetime in a remark, and changes nothing";
+}
+
+#endif // MEMPLAN_PASSES_PLAN_TD

@@ -1,0 +1,70 @@
+//===- Lifetimes.h - When each buffer's bytes are needed --------*- C++ -*-===//
+//
+// A buffer is live from its first access to the last access of any alias. Two
+// buffers whose lifetimes share no step may share bytes.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMPLAN_ANALYSIS_LIFETIMES_H
+#define MEMPLAN_ANALYSIS_LIFETIMES_H
+
+#include "Analysis/BufferFlow.h"
+#include "Analysis/Completion.h"
+#include "Analysis/Timeline.h"
+
+namespace memplan {
+
+struct Lifetime {
+  /// In order and disjoint. There are none for a buffer that is never accessed.
+  llvm::SmallVector<Steps, 1> parts;
+  /// The values that may still hold a buffer from an earlier trip of a loop
+  /// when the allocation runs again.
+  llvm::SmallVector<mlir::Value, 0> carriers;
+  /// Set if the buffer may be used where we cannot see. It is then live for
+  /// all of its function, and even that may not be enough.
+  std::optional<Escape> escape;
+
+  Steps getHull() const;
+  bool contains(int64_t step) const;
+};
+
+class Lifetimes {
+public:
+  Lifetimes(mlir::FunctionOpInterface function, const CallGraph &calls);
+
+  /// The lifetime of what an op allocates, whatever the kind of allocation.
+  Lifetime get(mlir::Value buffer) const;
+
+  const BufferFlow &getFlow() const { return flow; }
+  const Timeline &getTimeline() const { return timeline; }
+
+private:
+  /// What the uses of one value, without its aliases, ask for.
+  struct Need {
+    /// From the definition to the last use.
+    Steps live;
+    /// From the first access to the last.
+    Steps accessed;
+  };
+
+  void findNeed(mlir::Value value, const BufferFlow::Node &node);
+  Steps stretch(mlir::Value value, mlir::Operation *user) const;
+  void summarizeAliases();
+  void traceAliases(mlir::Value buffer, Lifetime &lifetime) const;
+  int64_t findStart(mlir::Value buffer) const;
+  void coverConcurrentWork(mlir::Value buffer, Lifetime &lifetime) const;
+
+  mlir::FunctionOpInterface function;
+  BufferFlow flow;
+  Timeline timeline;
+  Completion completion;
+  llvm::DenseMap<mlir::Value, Need> needs;
+  llvm::MapVector<mlir::Value, mlir::Operation *> unfinishedUsers;
+  /// For each value, the alias that is extreme in one respect.
+  llvm::DenseMap<mlir::Value, mlir::Value> lastLive, firstAccessed, unfinished,
+      branching;
+};
+
+} // namespace memplan
+
+#endif // MEMPLAN_ANALYSIS_LIFETIMES_H

@@ -1,0 +1,12 @@
+add_memplan_library(MemPlanDialect
+  Attributes.cpp
+  BufferOps.cpp
+  DescriptorOps.cpp
+  Diagnostics.cpp
+  Dialect.cpp
+  Layout.cpp
+  OpChecks.cpp
+  PoolOps.cpp
+  Pools.cpp
+  MLIR LINK MemPlanRange
+  )

@@ -1,0 +1,65 @@
+//===- Pools.cpp - Finding pools and their summaries ----------------------===//
+
+#include "Dialect/Pools.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+using namespace memplan;
+
+static bool isNumberedSpace(Attribute space, int64_t number) {
+  auto integer = dyn_cast_if_present<IntegerAttr>(space);
+  return integer && integer.getValue() == number;
+}
+
+bool memplan::isSharedSpace(Attribute space) {
+  if (auto named = dyn_cast_if_present<gpu::AddressSpaceAttr>(space))
+    return named.getValue() == gpu::AddressSpace::Workgroup;
+  return isNumberedSpace(space, kSharedSpace);
+}
+
+bool memplan::isConstantSpace(Attribute space) {
+  return isNumberedSpace(space, kConstantSpace);
+}
+
+Operation *memplan::lookupOutward(Operation *from, FlatSymbolRefAttr name,
+                                  SymbolTableCollection *tables) {
+  for (Operation *table = from; table; table = table->getParentOp()) {
+    if (!table->hasTrait<OpTrait::SymbolTable>())
+      continue;
+    if (Operation *found = tables ? tables->lookupSymbolIn(table, name)
+                                  : SymbolTable::lookupSymbolIn(table, name))
+      return found;
+  }
+  return nullptr;
+}
+
+PoolOp memplan::getPool(PlaceableOpInterface op,
+                        SymbolTableCollection *tables) {
+  return dyn_cast_if_present<PoolOp>(
+      lookupOutward(op, op.getPoolAttr(), tables));
+}
+
+PoolOp memplan::findPool(Operation *from, Attribute space) {
+  for (Operation *table = from; table; table = table->getParentOp()) {
+    if (!table->hasTrait<OpTrait::SymbolTable>())
+      continue;
+    for (PoolOp pool : table->getRegion(0).getOps<PoolOp>())
+      if (!pool.getHost() && pool.holds(space))
+        return pool;
+  }
+  return {};
+}
+
+SummaryOp memplan::findSummary(Operation *owner, PoolOp pool) {
+  bool isModule = owner->hasTrait<OpTrait::SymbolTable>();
+  Region &body = isModule ? owner->getRegion(0) : *owner->getParentRegion();
+  FlatSymbolRefAttr function;
+  if (!isModule)
+    function = FlatSymbolRefAttr::get(SymbolTable::getSymbolName(owner));
+  for (SummaryOp summary : body.getOps<SummaryOp>())
+    if (summary.getPool() == pool.getSymName() &&
+        summary.getFunctionAttr() == function)
+      return summary;
+  return {};
+}

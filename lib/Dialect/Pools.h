@@ -1,0 +1,37 @@
+//===- Pools.h - Finding pools and their summaries --------------*- C++ -*-===//
+
+#ifndef MEMPLAN_DIALECT_POOLS_H
+#define MEMPLAN_DIALECT_POOLS_H
+
+#include "memplan/Dialect/MemPlan.h"
+
+namespace memplan {
+
+/// The memory spaces of a GPU that have finite pools, as NVVM numbers them.
+inline constexpr int64_t kSharedSpace = 3, kConstantSpace = 4;
+
+/// Whether `space` is `#gpu.address_space<workgroup>` or 3.
+bool isSharedSpace(mlir::Attribute space);
+bool isConstantSpace(mlir::Attribute space);
+
+/// Finds a symbol in the tables around `from`, innermost first. Without
+/// `tables` this takes time linear in the size of each.
+mlir::Operation *lookupOutward(mlir::Operation *from,
+                               mlir::FlatSymbolRefAttr name,
+                               mlir::SymbolTableCollection *tables = nullptr);
+
+/// The pool that an op names. The op's verifier ensures that there is one.
+PoolOp getPool(PlaceableOpInterface op,
+               mlir::SymbolTableCollection *tables = nullptr);
+
+/// The pool that allocations of `space` go to by default, in `from` if it is a
+/// module, or else around it. Null if there is none.
+PoolOp findPool(mlir::Operation *from, mlir::Attribute space = {});
+
+/// The summary of `pool` for `owner`: a function, or a whole module. Null if
+/// there is none.
+SummaryOp findSummary(mlir::Operation *owner, PoolOp pool);
+
+} // namespace memplan
+
+#endif // MEMPLAN_DIALECT_POOLS_H

@@ -1,0 +1,8 @@
+add_memplan_library(MemPlanPipelines
+  PipelineOptions.cpp
+  Pipelines.cpp
+  Registration.cpp
+  Stages.cpp
+  MLIR LINK
+  MemPlanDialect
+  )

@@ -1,0 +1,40 @@
+//===- Registration.cpp - Dialects, passes and pipelines by name ----------===//
+
+#include "Pipelines/PipelineOptions.h"
+#include "memplan/Dialect/MemPlan.h"
+#include "memplan/Passes/Plan.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/Target/LLVMIR/Dialect/All.h"
+
+#include <mutex>
+
+using namespace mlir;
+using namespace memplan;
+
+void memplan::registerDialects(DialectRegistry &registry) {
+  registry.insert<MemPlanDialect>();
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerAllToLLVMIRTranslations(registry);
+}
+
+static void registerPassFamilies() {}
+
+static void registerPipelines() {
+  registerPlanPipeline("memplan-place",
+                       "Give every temporary a verified offset, in memplan IR",
+                       buildPlacePipeline);
+  registerPlanPipeline("memplan-plan",
+                       "Put every temporary on an arena, in upstream dialects",
+                       buildPlanPipeline);
+}
+
+void memplan::registerPasses() {
+  // Registering a pipeline's name twice is fatal.
+  static std::once_flag once;
+  std::call_once(once, [] {
+    registerPassFamilies();
+    registerPipelines();
+  });
+}

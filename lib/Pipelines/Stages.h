@@ -1,0 +1,29 @@
+//===- Stages.h - The passes of the pipelines, in order ---------*- C++ -*-===//
+
+#ifndef MEMPLAN_PIPELINES_STAGES_H
+#define MEMPLAN_PIPELINES_STAGES_H
+
+#include "memplan/Options.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace memplan {
+
+/// Runs passes on the module being planned, or on a copy that is nested in it.
+/// Inside a pass this is `Pass::runPipeline`.
+using StageRunner = llvm::function_ref<mlir::LogicalResult(
+    mlir::OpPassManager &, mlir::ModuleOp)>;
+
+/// Whether the target's linalg ops become CUDA kernels.
+bool targetsGPU(const PlanOptions &options);
+
+/// Adds the stages from tensors or buffers to placed, verified IR.
+void addPlaceStages(mlir::OpPassManager &pm, const PlanOptions &options);
+
+/// Runs those stages once.
+mlir::LogicalResult placeBuffers(mlir::ModuleOp module,
+                                 const PlanOptions &options, StageRunner run);
+
+} // namespace memplan
+
+#endif // MEMPLAN_PIPELINES_STAGES_H
