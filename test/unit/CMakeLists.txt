@@ -1,1 +1,2 @@
 add_subdirectory(Range)
+add_subdirectory(Target)

@@ -1,0 +1,5 @@
+add_memplan_library(MemPlanTarget
+  Chips.cpp
+  Target.cpp
+  MLIR LINK MemPlanRange
+  )

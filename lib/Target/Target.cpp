@@ -1,0 +1,256 @@
+//===- Target.cpp - Targets by name, and from JSON ------------------------===//
+
+#include "memplan/Target.h"
+
+#include "memplan/Range/Units.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm;
+using namespace memplan;
+
+/// The widest load or store of a thread.
+static constexpr int64_t kGPUGranule = 16;
+
+/// Both far above any real description. The JSON parser recurses, so text that
+/// nests deeper must not reach it.
+static constexpr uint64_t kMaxFileBytes = 1 << 20;
+static constexpr int kMaxNesting = 32;
+
+static Target getTargetOf(const Chip *chip) {
+  if (!chip)
+    return {"cpu", {{"workspace"}}};
+  return {chip->name.str(),
+          {{"workspace", 0, {.granule = kGPUGranule}},
+           {"shared",
+            3,
+            {.granule = kGPUGranule, .capacity = chip->sharedPerBlock}},
+           {"constant", 4, {.capacity = chip->constantBytes}}},
+          chip};
+}
+
+static std::string listChips() {
+  return join(map_range(getChips(), [](const Chip &chip) { return chip.name; }),
+              ", ");
+}
+
+static Error makeKindError(Kind kind, const Twine &message) {
+  return createStringError("[" + StringRef(getName(kind)) + "] " + message);
+}
+
+namespace {
+/// Reads the fields of one JSON object. A field that nobody asks for is a
+/// misspelling, which would otherwise drop a limit without a word.
+class ObjectReader {
+public:
+  ObjectReader(const json::Value &value, std::string place)
+      : object(value.getAsObject()), place(std::move(place)) {
+    if (!object)
+      problem = this->place + " must be an object";
+  }
+
+  const json::Value *get(StringRef key) {
+    known.push_back(key);
+    return object ? object->get(key) : nullptr;
+  }
+
+  std::optional<StringRef> getString(StringRef key) {
+    const json::Value *value = get(key);
+    if (value && !value->getAsString())
+      refuse(key, "must be a string");
+    return value ? value->getAsString() : std::nullopt;
+  }
+
+  bool getFlag(StringRef key) {
+    const json::Value *value = get(key);
+    if (value && !value->getAsBoolean())
+      refuse(key, "must be true or false");
+    return value && value->getAsBoolean().value_or(false);
+  }
+
+  std::optional<int64_t> getSize(StringRef key) {
+    const json::Value *value = get(key);
+    if (!value || value->getAsInteger())
+      return value ? value->getAsInteger() : std::nullopt;
+    std::optional<CheckedInt> size =
+        parseSize(value->getAsString().value_or(""));
+    if (value->getAsNumber() >= 0x1p63 || (size && size->overflowed()))
+      refuse(key, "is above 2^63 - 1", Kind::ArithmeticOverflow);
+    else if (!size)
+      refuse(key, R"(must be a whole number, or a size such as "64KiB")");
+    return size ? size->get() : std::nullopt;
+  }
+
+  /// Only the first problem is kept.
+  void refuse(StringRef key, const Twine &what, std::optional<Kind> kind = {}) {
+    if (!problem.empty())
+      return;
+    problem = ("'" + key + "' of " + place + " " + what).str();
+    problemKind = kind;
+  }
+
+  Error finish() {
+    if (object)
+      for (const auto &field : *object)
+        if (!is_contained(known, StringRef(field.first)))
+          return createStringError(place + " has an unknown key '" +
+                                   field.first.str() + "'; expected " +
+                                   join(known, ", "));
+    if (problemKind)
+      return makeKindError(*problemKind, problem);
+    return problem.empty() ? Error::success() : createStringError(problem);
+  }
+
+private:
+  const json::Object *object;
+  std::string place, problem;
+  std::optional<Kind> problemKind;
+  SmallVector<StringRef> known;
+};
+} // namespace
+
+static Expected<AddressFormat> readFormat(const json::Value &value,
+                                          const std::string &pool) {
+  ObjectReader reader(value, "the format of " + pool);
+  std::optional<int64_t> bits = reader.getSize("bits");
+  std::optional<int64_t> max = reader.getSize("max");
+  int64_t unit = reader.getSize("unit").value_or(1);
+  int64_t origin = reader.getSize("origin").value_or(0);
+  bool isSigned = reader.getFlag("signed");
+  bool lastByte = reader.getFlag("last_byte");
+  if (bits.has_value() == max.has_value())
+    reader.refuse("bits", "or 'max' must be given, and not both");
+  if (isSigned && !bits)
+    reader.refuse("signed", "needs 'bits'");
+  if (bits && (*bits < 1 || *bits > 64))
+    reader.refuse("bits", "must be 1 to 64", Kind::InvalidSize);
+  if (origin < 0)
+    reader.refuse("origin", "is negative", Kind::InvalidSize);
+  if (unit <= 0)
+    reader.refuse("unit", "must be positive", Kind::InvalidAlignment);
+  else if (origin % unit != 0)
+    reader.refuse("origin", "must be a multiple of the unit",
+                  Kind::InvalidAlignment);
+  if (Error error = reader.finish())
+    return error;
+  AddressFormat format =
+      bits ? AddressFormat::ofWidth(*bits, unit, isSigned, origin)
+           : AddressFormat{*max, origin, unit};
+  format.lastByteOnly = lastByte;
+  return format;
+}
+
+static Expected<PoolDescription> readPool(const json::Value &value,
+                                          size_t index) {
+  std::string place = "pools[" + std::to_string(index) + "]";
+  ObjectReader reader(value, place);
+  PoolDescription pool{reader.getString("name").value_or("").str(),
+                       reader.getSize("space").value_or(0),
+                       {.granule = reader.getSize("granule").value_or(1),
+                        .base = reader.getSize("base").value_or(0),
+                        .capacity = reader.getSize("capacity")}};
+  const json::Value *formatValue = reader.get("format");
+  if (pool.name.empty())
+    reader.refuse("name", "is missing");
+  if (pool.space < 0 || pool.space > UINT16_MAX)
+    reader.refuse("space", "must be 0 to 65535");
+  if (Error error = reader.finish())
+    return error;
+  if (formatValue)
+    if (Error error =
+            readFormat(*formatValue, place).moveInto(pool.rules.format))
+      return error;
+  if (std::optional<Violation> violation = checkRules(pool.rules))
+    return makeKindError(violation->kind,
+                         "pool '" + pool.name + "' " + violation->detail);
+  return pool;
+}
+
+/// The target's own pools replace those that it has by default in their spaces.
+static Error readPools(const json::Array &values, Target &target) {
+  std::vector<PoolDescription> pools;
+  for (auto [index, value] : enumerate(values))
+    if (Error error = readPool(value, index).moveInto(pools.emplace_back()))
+      return error;
+  erase_if(target.pools, [&](const PoolDescription &standard) {
+    return any_of(pools, [&](const PoolDescription &own) {
+      return own.space == standard.space;
+    });
+  });
+  append_range(target.pools, pools);
+  StringSet<> names;
+  for (const PoolDescription &pool : target.pools)
+    if (!names.insert(pool.name).second)
+      return createStringError("two pools are named '" + pool.name + "'");
+  return Error::success();
+}
+
+static bool nestsTooDeeply(StringRef json) {
+  int depth = 0;
+  bool inString = false;
+  for (size_t index = 0; index < json.size() && depth <= kMaxNesting; ++index) {
+    char letter = json[index];
+    if (letter == '"')
+      inString = !inString;
+    else if (inString)
+      index += letter == '\\';
+    else
+      depth +=
+          StringRef("[{").contains(letter) - StringRef("]}").contains(letter);
+  }
+  return depth > kMaxNesting;
+}
+
+Expected<Target> memplan::parseTarget(StringRef json) {
+  if (nestsTooDeeply(json))
+    return createStringError("the text nests deeper than " +
+                             Twine(kMaxNesting) + " levels");
+  Expected<json::Value> root = json::parse(json);
+  if (!root)
+    return root.takeError();
+  ObjectReader reader(*root, "the target");
+  std::optional<StringRef> name = reader.getString("name");
+  std::optional<StringRef> chip = reader.getString("chip");
+  const json::Value *pools = reader.get("pools");
+  if (chip && !findChip(*chip))
+    reader.refuse("chip", "must be one of " + listChips());
+  if (!pools || !pools->getAsArray())
+    reader.refuse("pools", "must be an array");
+  if (Error error = reader.finish())
+    return error;
+
+  Target target = getTargetOf(findChip(chip.value_or("")));
+  target.name = name.value_or(chip.value_or("custom"));
+  if (Error error = readPools(*pools->getAsArray(), target))
+    return error;
+  return target;
+}
+
+static Expected<Target> readTargetFile(StringRef path) {
+  sys::fs::file_status status;
+  if (std::error_code code = sys::fs::status(path, status))
+    return errorCodeToError(code);
+  if (!sys::fs::is_regular_file(status) || status.getSize() > kMaxFileBytes)
+    return createStringError("a target must be a file of at most 1 MiB");
+  auto file = MemoryBuffer::getFile(path);
+  if (!file)
+    return errorCodeToError(file.getError());
+  return parseTarget((*file)->getBuffer());
+}
+
+Expected<Target> memplan::loadTarget(StringRef nameOrPath) {
+  if (nameOrPath == "cpu" || findChip(nameOrPath))
+    return getTargetOf(findChip(nameOrPath));
+  if (!nameOrPath.ends_with(".json"))
+    return createStringError("unknown target '" + nameOrPath +
+                             "'; expected cpu, " + listChips() +
+                             ", or a .json file");
+  Expected<Target> target = readTargetFile(nameOrPath);
+  if (!target)
+    return createStringError(toString(target.takeError()) + " (in '" +
+                             nameOrPath + "')");
+  return target;
+}
