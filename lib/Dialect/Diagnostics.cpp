@@ -16,6 +16,12 @@ void memplan::attachRemedy(InFlightDiagnostic &error, Kind kind) {
   error.attachNote() << StringRef(getRemedy(kind));
 }
 
+InFlightDiagnostic memplan::emitRefusal(Location loc, Kind kind) {
+  InFlightDiagnostic error = emitKind(loc, kind);
+  attachRemedy(error, kind);
+  return error;
+}
+
 static void attachLimit(InFlightDiagnostic &error, Kind kind, int64_t limit,
                         PoolOp pool, DescriptorOp descriptor) {
   if (kind == Kind::DeploymentCapacityExceeded)

@@ -13,6 +13,9 @@ mlir::InFlightDiagnostic emitKind(mlir::Location loc, Kind kind);
 /// Adds a note that says what to do about an error of this kind.
 void attachRemedy(mlir::InFlightDiagnostic &error, Kind kind);
 
+/// Starts an error with `[kind] `, with that note already attached.
+mlir::InFlightDiagnostic emitRefusal(mlir::Location loc, Kind kind);
+
 /// Reports that `subject` breaks the range rule, with notes for the limit and
 /// the remedy. The limit is `pool`'s, or else that of `descriptor` if given.
 mlir::InFlightDiagnostic emitViolation(mlir::Location loc,

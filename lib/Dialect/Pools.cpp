@@ -34,6 +34,20 @@ Operation *memplan::lookupOutward(Operation *from, FlatSymbolRefAttr name,
   return nullptr;
 }
 
+std::string memplan::getUnusedName(Operation *table, StringRef name) {
+  llvm::DenseSet<StringRef> used;
+  table->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (auto symbol = op->getAttrOfType<StringAttr>("sym_name"))
+      used.insert(symbol);
+    return op->hasTrait<OpTrait::SymbolTable>() ? WalkResult::advance()
+                                                : WalkResult::skip();
+  });
+  std::string candidate = name.str();
+  for (unsigned count = 1; used.contains(candidate); ++count)
+    candidate = (name + "_" + Twine(count)).str();
+  return candidate;
+}
+
 PoolOp memplan::getPool(PlaceableOpInterface op,
                         SymbolTableCollection *tables) {
   return dyn_cast_if_present<PoolOp>(

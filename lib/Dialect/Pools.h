@@ -20,6 +20,10 @@ mlir::Operation *lookupOutward(mlir::Operation *from,
                                mlir::FlatSymbolRefAttr name,
                                mlir::SymbolTableCollection *tables = nullptr);
 
+/// `name`, with a number added if a symbol in `table` or in a table inside it
+/// has that name, so that looking outward from anywhere finds the new symbol.
+std::string getUnusedName(mlir::Operation *table, llvm::StringRef name);
+
 /// The pool that an op names. The op's verifier ensures that there is one.
 PoolOp getPool(PlaceableOpInterface op,
                mlir::SymbolTableCollection *tables = nullptr);

@@ -5,4 +5,5 @@ add_memplan_library(MemPlanPipelines
   Stages.cpp
   MLIR LINK
   MemPlanDialect
+  MemPlanPoolTransforms
   )

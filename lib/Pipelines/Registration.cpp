@@ -3,6 +3,7 @@
 #include "Pipelines/PipelineOptions.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Plan.h"
+#include "memplan/Passes/Pool.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
@@ -19,7 +20,7 @@ void memplan::registerDialects(DialectRegistry &registry) {
   registerAllToLLVMIRTranslations(registry);
 }
 
-static void registerPassFamilies() {}
+static void registerPassFamilies() { registerPoolPasses(); }
 
 static void registerPipelines() {
   registerPlanPipeline("memplan-place",

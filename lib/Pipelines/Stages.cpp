@@ -3,16 +3,31 @@
 #include "Pipelines/Stages.h"
 
 #include "memplan/Passes/Plan.h"
+#include "memplan/Passes/Pool.h"
+#include "memplan/Target.h"
 
 using namespace mlir;
 using namespace memplan;
 
 bool memplan::targetsGPU(const PlanOptions &options) {
-  return StringRef(options.target).starts_with("sm_");
+  // memplan-declare-pools reports a target that does not load.
+  std::optional<Target> target =
+      llvm::expectedToOptional(loadTarget(options.target));
+  return target && target->chip;
+}
+
+static std::unique_ptr<Pass> createPoolsStage(const PlanOptions &options) {
+  auto spell = [](std::optional<int64_t> size) {
+    return size ? std::to_string(*size) : "";
+  };
+  return createDeclarePoolsPass({options.target, spell(options.addressMax),
+                                 spell(options.base), spell(options.granule)});
 }
 
 /// From tensors or buffers to intervals, as few and as short as they can be.
-static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {}
+static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
+  pm.addPass(createPoolsStage(options));
+}
 
 /// From linalg ops on intervals to kernels.
 static void addKernelStages(OpPassManager &pm, const PlanOptions &options) {}

@@ -1,0 +1,34 @@
+//===- Pool.td - Declaring pools, and adding to them -------*- tablegen -*-===//
+
+#ifndef MEMPLAN_PASSES_POOL_TD
+#define MEMPLAN_PASSES_POOL_TD
+
+include "mlir/Pass/PassBase.td"
+
+def DeclarePoolsPass : Pass<"memplan-declare-pools", "::mlir::ModuleOp"> {
+  let summary = "Declares a target's pools";
+  let description = [{
+    Adds a `memplan.pool` for each pool of the target, except in the memory
+    spaces for which the module has its own, and records the target's chip in
+    `memplan.chip`. The other options then change the workspace pool. They take
+    sizes such as `65536`, `0x10000` or `64KiB`.
+
+    A global pool has no capacity, so one that an earlier stage left in its
+    summary is dropped, with a warning.
+  }];
+  let options = [
+    Option<"target", "target", "std::string", "\"cpu\"",
+           "cpu, a chip such as sm_90, or a JSON file">,
+    Option<"addressMax", "address-max", "std::string", "\"\"",
+           "The largest address that the workspace's format can encode">,
+    Option<"base", "base", "std::string", "\"\"",
+           "The address of the workspace's first byte">,
+    Option<"granule", "granule", "std::string", "\"\"",
+           "The unit that the workspace's sizes are rounded to">,
+  ];
+  let dependentDialects = [
+    "::memplan::MemPlanDialect", "::mlir::gpu::GPUDialect"
+  ];
+}
+
+#endif // MEMPLAN_PASSES_POOL_TD

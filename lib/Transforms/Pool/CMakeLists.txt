@@ -1,0 +1,4 @@
+add_memplan_library(MemPlanPoolTransforms
+  DeclarePools.cpp
+  MLIR LINK MemPlanDialect MemPlanTarget
+  )
