@@ -12,6 +12,16 @@
 using namespace mlir;
 using namespace memplan;
 
+// Inside an `oilist`, ODS would insist on the attribute's long spelling.
+static ParseResult parseFormat(OpAsmParser &parser, AddressFormatAttr &format) {
+  return parser.parseCustomAttributeWithFallback(format);
+}
+
+static void printFormat(OpAsmPrinter &printer, Operation *,
+                        AddressFormatAttr format) {
+  printer.printStrippedAttrOrType(format);
+}
+
 #include "memplan/Dialect/Dialect.cpp.inc"
 #include "memplan/Dialect/Interfaces.cpp.inc"
 

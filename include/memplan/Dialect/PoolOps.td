@@ -39,7 +39,7 @@ def MemPlan_PoolOp : MemPlan_Op<"pool", [Symbol]> {
   ];
   let assemblyFormat = [{
     $sym_name oilist(`space` $space | `host` $host | `granule` $granule
-      | `base` $base | `capacity` $capacity | `format` $format)
+      | `base` $base | `capacity` $capacity | `format` custom<Format>($format))
     attr-dict-with-keyword
   }];
   let extraClassDeclaration = [{
