@@ -4,6 +4,7 @@ add_memplan_library(MemPlanPipelines
   Registration.cpp
   Stages.cpp
   MLIR LINK
+  MemPlanBufferize
   MemPlanDialect
   MemPlanPoolTransforms
   )

@@ -4,6 +4,7 @@
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
+#include "memplan/Passes/Shrink.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
@@ -20,7 +21,10 @@ void memplan::registerDialects(DialectRegistry &registry) {
   registerAllToLLVMIRTranslations(registry);
 }
 
-static void registerPassFamilies() { registerPoolPasses(); }
+static void registerPassFamilies() {
+  registerPoolPasses();
+  registerShrinkPasses();
+}
 
 static void registerPipelines() {
   registerPlanPipeline("memplan-place",

@@ -4,6 +4,7 @@
 
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
+#include "memplan/Passes/Shrink.h"
 #include "memplan/Target.h"
 
 using namespace mlir;
@@ -26,6 +27,8 @@ static std::unique_ptr<Pass> createPoolsStage(const PlanOptions &options) {
 
 /// From tensors or buffers to intervals, as few and as short as they can be.
 static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
+  pm.addPass(
+      createBufferizePass({llvm::to_vector(options.donate), options.entry}));
   pm.addPass(createPoolsStage(options));
 }
 

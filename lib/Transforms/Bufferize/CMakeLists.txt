@@ -1,0 +1,6 @@
+add_memplan_library(MemPlanBufferize
+  Bufferize.cpp
+  Prepare.cpp
+  MLIR LINK
+  MemPlanDialect
+  )

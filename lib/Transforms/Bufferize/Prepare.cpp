@@ -1,0 +1,110 @@
+//===- Prepare.cpp - What stock bufferization cannot take -----------------===//
+
+#include "Transforms/Bufferize/Prepare.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tosa/Transforms/Passes.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace memplan;
+
+static MemRefType getBufferType(Type tensor) {
+  auto shaped = cast<RankedTensorType>(tensor);
+  return MemRefType::get(shaped.getShape(), shaped.getElementType());
+}
+
+static void convertGlobalUse(Operation *op, ml_program::GlobalOp global) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  MemRefType type = getBufferType(global.getType());
+  Value storage =
+      memref::GetGlobalOp::create(builder, type, global.getSymName());
+  if (auto store = dyn_cast<ml_program::GlobalStoreOp>(op)) {
+    Value value = bufferization::ToBufferOp::create(
+        builder, type, store.getValue(), /*read_only=*/true);
+    memref::CopyOp::create(builder, value, storage);
+  } else {
+    if (global.getIsMutable()) {
+      Value copy = memref::AllocOp::create(builder, type);
+      memref::CopyOp::create(builder, storage, copy);
+      storage = copy;
+    }
+    op->replaceAllUsesWith(bufferization::ToTensorOp::create(
+        builder, global.getType(), storage, /*restrict=*/true,
+        /*writeable=*/global.getIsMutable()));
+  }
+  op->erase();
+}
+
+static LogicalResult convertGlobal(ml_program::GlobalOp global,
+                                   ArrayRef<Operation *> users) {
+  if (users.empty() && global.isPrivate()) {
+    global.erase();
+    return success();
+  }
+  auto type = dyn_cast<RankedTensorType>(global.getType());
+  auto value = dyn_cast_if_present<ElementsAttr>(global.getValueAttr());
+  if (!type || !type.hasStaticShape() || (global.getValueAttr() && !value))
+    return global.emitOpError("must be a tensor of static shape whose value is "
+                              "in the module");
+  for (Operation *user : users) {
+    if (!isa<ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp,
+             ml_program::GlobalStoreOp>(user))
+      return user->emitOpError("cannot be bufferized: only plain loads and "
+                               "stores may name a global");
+    convertGlobalUse(user, global);
+  }
+  OpBuilder builder(global);
+  memref::GlobalOp::create(builder, global.getLoc(), global.getSymName(),
+                           global.getSymVisibilityAttr(), getBufferType(type),
+                           value ? Attribute(value) : builder.getUnitAttr(),
+                           /*constant=*/!global.getIsMutable(),
+                           /*alignment=*/nullptr);
+  global.erase();
+  return success();
+}
+
+LogicalResult memplan::convertGlobals(ModuleOp module) {
+  auto globals = llvm::to_vector(module.getOps<ml_program::GlobalOp>());
+  if (globals.empty())
+    return success();
+  SymbolTableCollection tables;
+  SymbolUserMap users(tables, module);
+  for (ml_program::GlobalOp global : globals)
+    if (failed(convertGlobal(global, users.getUsers(global))))
+      return failure();
+  return success();
+}
+
+void memplan::decomposeTosa(ModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  tosa::populateTosaDecomposeTransposeConv(module.getContext(), patterns);
+  walkAndApplyPatterns(module, std::move(patterns));
+}
+
+void memplan::decomposeAggregates(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  // One that cannot be decomposed is reported by bufferization.
+  module.walk([&](DestinationStyleOpInterface op) {
+    if (!op.hasPureTensorSemantics())
+      return;
+    rewriter.setInsertionPoint(op);
+    TypeSwitch<Operation *>(op)
+        .Case([&](linalg::PackOp pack) { (void)lowerPack(rewriter, pack); })
+        .Case([&](linalg::UnPackOp unpack) {
+          (void)lowerUnPack(rewriter, unpack);
+        })
+        .Case([&](linalg::SoftmaxOp softmax) {
+          if (auto results = softmax.decomposeOperation(rewriter);
+              succeeded(results))
+            rewriter.replaceOp(softmax, *results);
+        });
+  });
+  RewritePatternSet patterns(module.getContext());
+  linalg::populateDecomposePadPatterns(patterns);
+  walkAndApplyPatterns(module, std::move(patterns));
+}

@@ -1,0 +1,22 @@
+//===- Prepare.h - What stock bufferization cannot take ---------*- C++ -*-===//
+
+#ifndef MEMPLAN_TRANSFORMS_BUFFERIZE_PREPARE_H
+#define MEMPLAN_TRANSFORMS_BUFFERIZE_PREPARE_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace memplan {
+
+/// Turns `ml_program` globals into memref globals. A load of a mutable one
+/// copies it, since a later store must not change the tensor that was loaded.
+mlir::LogicalResult convertGlobals(mlir::ModuleOp module);
+
+/// Rewrites the TOSA ops that have no direct conversion to linalg.
+void decomposeTosa(mlir::ModuleOp module);
+
+/// Rewrites pads, packs and softmaxes as plain structured ops and slices.
+void decomposeAggregates(mlir::ModuleOp module);
+
+} // namespace memplan
+
+#endif // MEMPLAN_TRANSFORMS_BUFFERIZE_PREPARE_H
