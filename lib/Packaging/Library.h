@@ -23,7 +23,7 @@ enum class WeightsPlacement : uint8_t {
 /// writes nothing.
 llvm::Error writeLibrary(runtime::Artifact artifact, llvm::StringRef hostObject,
                          llvm::StringRef path,
-                         WeightsPlacement weights = WeightsPlacement::Auto);
+                         WeightsPlacement placement = WeightsPlacement::Auto);
 
 struct LoadedLibrary {
   runtime::Artifact artifact;

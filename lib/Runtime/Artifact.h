@@ -18,6 +18,9 @@ inline constexpr uint32_t kArtifactVersion = 1;
 /// A size that only a run knows, or a bound that was not declared.
 inline constexpr int64_t kDynamic = -1;
 
+/// The widest scalar argument, a complex double.
+inline constexpr int64_t kMaxScalarBytes = 16;
+
 /// Immutable bytes that are cheap to copy. They are owned, or a view.
 class Blob {
 public:
@@ -100,6 +103,8 @@ struct DeviceModule {
   /// For the simulator.
   Blob bitcode;
   std::vector<ConstantData> constants;
+  /// Whether runs write its globals, so that each context must load its own.
+  bool isWritten = false;
 };
 
 struct Kernel {

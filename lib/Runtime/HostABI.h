@@ -117,6 +117,8 @@ struct MemPlanHostCalls {
   /// it is replaced by the next of `values`.
   void (*fail)(MemPlanHostFrame *, const char *message, const int64_t *values,
                int64_t valueCount);
+  /// The device address of a global of `Artifact::modules[module]`.
+  void *(*symbol)(MemPlanHostFrame *, int64_t module, const char *name);
 };
 
 using MemPlanHostEntry = void (*)(MemPlanHostFrame *);

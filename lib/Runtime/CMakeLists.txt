@@ -1,0 +1,33 @@
+# This archive is linked into every compiled model, so it stands alone.
+add_memplan_library(MemPlanRuntime
+  Artifact.cpp
+  ArtifactFormat.cpp
+  Bindings.cpp
+  Buffer.cpp
+  CApiContext.cpp
+  CApiResources.cpp
+  Checksum.cpp
+  Context.cpp
+  CpuDriver.cpp
+  Device.cpp
+  DeviceCode.cpp
+  Driver.cpp
+  Graph.cpp
+  HostCode.cpp
+  Model.cpp
+  Profile.cpp
+  Queue.cpp
+  RunOnce.cpp
+  Scratch.cpp
+  Shape.cpp
+  WeightsFile.cpp
+  LINK Threads::Threads ${CMAKE_DL_LIBS}
+  )
+
+# The files are small and share their headers, so they build much faster as
+# one. The target that is never built tells editors and clang-tidy about each.
+set_target_properties(MemPlanRuntime PROPERTIES
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+get_target_property(sources MemPlanRuntime SOURCES)
+add_library(MemPlanRuntimeFiles OBJECT EXCLUDE_FROM_ALL ${sources})
+memplan_set_common_options(MemPlanRuntimeFiles)

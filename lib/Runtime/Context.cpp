@@ -1,0 +1,192 @@
+//===- Context.cpp - One sequence of runs of a model ----------------------===//
+
+#include "Runtime/Context.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace memplan::runtime;
+using namespace memplan::runtime::core;
+
+static Status checkWorkspace(const Buffer &buffer, const Model &model) {
+  const Storage &needed = model.getArtifact().workspace;
+  MEMPLAN_TRY(checkUsable(buffer, *model.getDevice(), "the workspace"));
+  if (!buffer.isDeviceVisible())
+    return fail(kinds::kNotZeroCopy, "the workspace is in pageable memory, "
+                                     "which a kernel cannot reach");
+  if (buffer.getBytes() < needed.bytes)
+    return fail(kinds::kCapacity, "the workspace needs ", needed.bytes,
+                " bytes, and the buffer given for it has ", buffer.getBytes());
+  if (getMisalignment(buffer.getAddress(), needed) != 0)
+    return fail(kinds::kMisaligned, "the workspace's address must be ",
+                needed.base % needed.alignment, " modulo ", needed.alignment,
+                ", and is ", toAddress(buffer.getAddress()) % needed.alignment);
+  return {};
+}
+
+Result<std::unique_ptr<Context>>
+Context::create(std::shared_ptr<Model> model, const ContextOptions &options) {
+  if (options.workspace)
+    MEMPLAN_TRY(checkWorkspace(*options.workspace, *model));
+  std::unique_ptr<Queue> queue;
+  MEMPLAN_TRY(
+      assign(queue, Queue::create(model->getDevice(), options.profile)));
+  auto self =
+      std::make_unique<Context>(std::move(model), std::move(queue), options);
+  self->code = self->model->getSharedCode();
+  if (!self->code)
+    MEMPLAN_TRY(
+        assign(self->code, DeviceCode::load(self->artifact, *self->queue)));
+  MEMPLAN_TRY(self->allocateStorage());
+  return self;
+}
+
+Context::Context(std::shared_ptr<Model> model, std::unique_ptr<Queue> queue,
+                 const ContextOptions &options)
+    : model(std::move(model)), artifact(this->model->getArtifact()),
+      queue(std::move(queue)), workspace(options.workspace),
+      scratch(*this->queue),
+      bindings(artifact, *this->queue, scratch, options.allowStaging) {
+  // A profile times each launch, which a graph would hide.
+  if (artifact.replayable && !artifact.isForCpu() && !options.profile &&
+      !options.disableGraph)
+    graph.emplace(*this->queue);
+}
+
+Context::~Context() {
+  // Modules and textures, unlike buffers, do not wait for their users.
+  queue->getDevice().cleanUp(calls::streamSynchronize, queue->getStream());
+}
+
+Status Context::allocateStorage() {
+  if (workspace)
+    workspace->addUser(queue->getFence());
+  else
+    MEMPLAN_TRY(
+        assign(workspace, queue->allocate(Memory::Device, artifact.workspace,
+                                          "the workspace")));
+  if (artifact.staging.bytes > 0)
+    MEMPLAN_TRY(
+        assign(staging, queue->allocate(Memory::Mapped, artifact.staging,
+                                        "the host pool")));
+  constexpr Storage kFlag{sizeof(uint32_t), alignof(uint32_t)};
+  MEMPLAN_TRY(assign(assertionFlag,
+                     queue->allocate(Memory::Mapped, kFlag, "a status word")));
+  std::memset(assertionFlag->getHostData(), 0, kFlag.bytes);
+
+  std::string_view initial = artifact.state.get();
+  if (initial.empty())
+    return {};
+  Storage storage{std::ssize(initial), artifact.dataAlignment};
+  MEMPLAN_TRY(assign(
+      state, queue->allocate(Memory::Device, storage, "the mutable globals")));
+  return queue->fenced([&] {
+    return queue->upload(state->getAddress(), initial.data(), storage.bytes);
+  });
+}
+
+Status Context::callHostCode() {
+  MemPlanHostFrame frame{};
+  frame.workspace = workspace->getAddress();
+  frame.weights = model->getWeights();
+  frame.state = state ? state->getAddress() : nullptr;
+  frame.staging = staging ? staging->getAddress() : nullptr;
+  frame.assertionFlag = assertionFlag->getAddress();
+  return runHostCode({*model, *code, *queue, scratch, bindings}, frame);
+}
+
+Status Context::prepare() {
+  MEMPLAN_TRY(bindings.checkComplete());
+  MEMPLAN_TRY(checkUsable(*workspace, queue->getDevice(), "the workspace"));
+  if (!bindings.changed)
+    return {};
+  hasResults = false;
+  MEMPLAN_TRY(bindings.checkDisjoint(*workspace));
+  if (graph) {
+    MEMPLAN_TRY(scratch.reset());
+    MEMPLAN_TRY(graph->record([&] { return callHostCode(); }));
+    MEMPLAN_TRY(scratch.trim());
+    ++recordings;
+  }
+  bindings.changed = false;
+  return {};
+}
+
+Status Context::enqueueRun() {
+  if (graph) {
+    MEMPLAN_TRY(bindings.stageIn());
+    MEMPLAN_TRY(graph->replay());
+    return bindings.stageOut();
+  }
+  // Host code writes the host pool at once, so an earlier run must be over.
+  if (staging && !artifact.replayable)
+    MEMPLAN_TRY(queue->drain());
+  MEMPLAN_TRY(scratch.reset());
+  MEMPLAN_TRY(bindings.stageIn());
+  auto call = [&] { return callHostCode(); };
+  MEMPLAN_TRY(artifact.isForCpu()
+                  ? queue->measure(Activity::HostCode, artifact.entry, 0, call)
+                  : call());
+  MEMPLAN_TRY(bindings.stageOut());
+  return scratch.trim();
+}
+
+Status Context::run() {
+  hasResults = false;
+  MEMPLAN_TRY(prepare());
+  MEMPLAN_TRY(queue->fenced([&] { return enqueueRun(); }));
+  hasResults = true;
+  ++runs;
+  return {};
+}
+
+Status Context::copy(Buffer &to, Buffer &from, int64_t bytes) {
+  for (Buffer *buffer : {&to, &from}) {
+    const char *label = buffer == &to ? "the destination" : "the source";
+    MEMPLAN_TRY(checkUsable(*buffer, queue->getDevice(), label));
+    if (bytes > buffer->getBytes())
+      return fail(kinds::kOutOfBounds, "cannot copy ", bytes, " bytes: ", label,
+                  " has ", buffer->getBytes());
+    buffer->addUser(queue->getFence());
+  }
+  return queue->fenced([&] { return queue->copy(to, from, bytes); });
+}
+
+Status Context::wait() {
+  Status status = queue->drain();
+  if (status.ok())
+    status = takeFailedAssertion(artifact, assertionFlag->getHostData());
+  hasResults &= status.ok();
+  return status;
+}
+
+Status Context::readResult(size_t index, void *host, int64_t room) {
+  const Binding *result = nullptr;
+  MEMPLAN_TRY(assign(result, bindings.getResult(index)));
+  if (result->bytes > room)
+    return fail(kinds::kOutOfBounds, "result ", index, " has ", result->bytes,
+                " bytes, and there is room for ", room);
+  const Buffer &storage = *result->getStorage();
+  MEMPLAN_TRY(checkUsable(storage, queue->getDevice(), result->label));
+  MEMPLAN_TRY(wait());
+  if (!hasResults)
+    return fail(kinds::kBadUsage, "result ", index,
+                " is not there: the latest run failed, or none was made");
+
+  // The host must not use the device's address for registered memory.
+  if (storage.getMemory() != Memory::Device) {
+    std::copy_n(storage.getHostData(), result->bytes,
+                static_cast<char *>(host));
+    queue->copiedBytes += result->bytes;
+    return {};
+  }
+  MEMPLAN_TRY(queue->fenced([&] {
+    return queue->download(host, storage.getAddress(), result->bytes);
+  }));
+  return wait();
+}
+
+MemPlanCounters Context::getCounters() const {
+  return {runs, recordings, static_cast<uint64_t>(queue->copiedBytes),
+          static_cast<uint64_t>(bindings.getStagedBytes())};
+}

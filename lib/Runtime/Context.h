@@ -1,0 +1,69 @@
+//===- Context.h - One sequence of runs of a model --------------*- C++ -*-===//
+
+#ifndef MEMPLAN_RUNTIME_CONTEXT_H
+#define MEMPLAN_RUNTIME_CONTEXT_H
+
+#include "Runtime/Graph.h"
+#include "Runtime/HostCode.h"
+#include "memplan/Runtime/Runtime.h"
+
+namespace memplan::runtime::core {
+
+struct ContextOptions {
+  /// The caller's, or null for one of the context's own.
+  BufferRef workspace;
+  bool allowStaging = false;
+  bool profile = false;
+  bool disableGraph = false;
+};
+
+/// A stream, a workspace, the mutable globals and the bindings, with the graph
+/// that holds their addresses. One thread may use it at a time.
+class Context {
+public:
+  static Result<std::unique_ptr<Context>> create(std::shared_ptr<Model> model,
+                                                 const ContextOptions &options);
+  Context(std::shared_ptr<Model> model, std::unique_ptr<Queue> queue,
+          const ContextOptions &options);
+  ~Context();
+
+  Bindings &getBindings() { return bindings; }
+  Queue &getQueue() { return *queue; }
+  MemPlanCounters getCounters() const;
+
+  /// Does ahead of time what the next run would do before it launches.
+  Status prepare();
+  /// Queues a run after the work that the queue holds or waits for.
+  Status run();
+  /// Queues a copy of the first `bytes` of a buffer.
+  Status copy(Buffer &to, Buffer &from, int64_t bytes);
+  /// Waits for all queued work, and reports how it went.
+  Status wait();
+  /// Waits, then copies a result of the latest run to the host.
+  Status readResult(size_t index, void *host, int64_t room);
+
+private:
+  Status allocateStorage();
+  Status enqueueRun();
+  Status callHostCode();
+
+  std::shared_ptr<Model> model;
+  const Artifact &artifact;
+  std::unique_ptr<Queue> queue;
+  std::shared_ptr<DeviceCode> code;
+  BufferRef workspace;
+  BufferRef state;
+  BufferRef staging;
+  BufferRef assertionFlag;
+  Scratch scratch;
+  Bindings bindings;
+  std::optional<Graph> graph;
+  /// Whether the bindings' results are those of a run that was queued.
+  bool hasResults = false;
+  uint64_t runs = 0;
+  uint64_t recordings = 0;
+};
+
+} // namespace memplan::runtime::core
+
+#endif // MEMPLAN_RUNTIME_CONTEXT_H

@@ -1,0 +1,184 @@
+//===- HostCode.cpp - The runtime's side of the host ABI ------------------===//
+//
+// A call that fails leaves generated code by longjmp. That is sound because
+// only generated frames, which own nothing, and a frame of `forward`, whose
+// objects are gone by then, lie between it and the setjmp.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/HostCode.h"
+
+#include <algorithm>
+#include <csetjmp>
+
+using namespace memplan::runtime;
+using namespace memplan::runtime::core;
+
+Status core::takeFailedAssertion(const Artifact &artifact, void *flag) {
+  uint32_t number = std::exchange(*static_cast<uint32_t *>(flag), 0);
+  if (number == 0)
+    return {};
+  if (number > artifact.assertions.size())
+    return fail(kinds::kAssertionFailed, "assertion ", number, " of a kernel");
+  return fail(kinds::kAssertionFailed, artifact.assertions[number - 1]);
+}
+
+namespace {
+/// One execution of host code. Its methods are the calls of HostABI.h.
+struct HostRun : MemPlanHostFrame, HostServices {
+  Status outcome;
+  std::jmp_buf exit;
+
+  Status launch(int64_t kernel, int64_t gridX, int64_t gridY, int64_t gridZ,
+                int64_t blockX, int64_t blockY, int64_t blockZ,
+                int64_t sharedBytes, void **parameters,
+                const MemPlanExtent *extents, int64_t extentCount);
+  Status copy(void *to, const void *from, int64_t bytes) {
+    return queue.copy(to, from, bytes);
+  }
+  Status fill(void *to, int64_t pattern, int64_t elementBytes, int64_t count) {
+    return queue.fill(to, static_cast<uint32_t>(pattern), elementBytes, count);
+  }
+  Status write(void *to, const void *host, int64_t bytes);
+  Status read(void *host, const void *from, int64_t bytes);
+  Result<void *> allocate(int64_t bytes, int64_t alignment) {
+    return scratch.allocate(bytes, alignment);
+  }
+  Status release(void *address) {
+    scratch.release(address);
+    return {};
+  }
+  Result<void *> result(int64_t index, const int64_t *sizes) {
+    return bindings.placeResult(index, sizes);
+  }
+  Status tensorMap(void *to, const MemPlanTensorMapSpec *spec);
+  Result<cu::Texture> texture(const MemPlanTextureSpec *spec) {
+    return scratch.getTexture(*spec);
+  }
+  Status stop(const char *message, const int64_t *values, int64_t valueCount);
+  Result<void *> symbol(int64_t module, const char *name) {
+    return code.getSymbol(module, name);
+  }
+};
+} // namespace
+
+Status HostRun::launch(int64_t kernel, int64_t gridX, int64_t gridY,
+                       int64_t gridZ, int64_t blockX, int64_t blockY,
+                       int64_t blockZ, int64_t sharedBytes, void **parameters,
+                       const MemPlanExtent *extents, int64_t extentCount) {
+  const std::vector<Kernel> &kernels = model.getArtifact().kernels;
+  if (static_cast<size_t>(kernel) >= kernels.size())
+    return fail(kinds::kBadArtifact, "the model has no kernel ", kernel);
+  return queue.launch({kernels[kernel].name,
+                       code.getFunction(kernel),
+                       {gridX, gridY, gridZ},
+                       {blockX, blockY, blockZ},
+                       sharedBytes,
+                       parameters,
+                       {extents, static_cast<size_t>(extentCount)}});
+}
+
+Status HostRun::write(void *to, const void *host, int64_t bytes) {
+  if (bytes > 0 && !queue.getDevice().isCpu())
+    MEMPLAN_TRY(assign(host, scratch.pin(host, bytes)));
+  return queue.upload(to, host, bytes);
+}
+
+Status HostRun::read(void *host, const void *from, int64_t bytes) {
+  if (queue.getDevice().isCpu())
+    return queue.download(host, from, bytes);
+  if (model.getArtifact().replayable)
+    return fail(kinds::kBadArtifact,
+                "the model reads device data, yet claims to be replayable");
+  MEMPLAN_TRY(queue.download(host, from, bytes));
+  MEMPLAN_TRY(queue.drain());
+  scratch.forgetPinned();
+  // Host code must not go on to branch on what a failed kernel left.
+  return takeFailedAssertion(model.getArtifact(), assertionFlag);
+}
+
+Status HostRun::tensorMap(void *to, const MemPlanTensorMapSpec *spec) {
+  constexpr size_t kMaxRank = std::size(MemPlanTensorMapSpec{}.sizes);
+  uint64_t sizes[kMaxRank] = {}, strides[kMaxRank] = {};
+  uint32_t box[kMaxRank] = {}, elementStrides[kMaxRank] = {};
+  std::ranges::copy(spec->sizes, sizes);
+  std::ranges::copy(spec->strides, strides);
+  std::ranges::copy(spec->box, box);
+  std::ranges::fill(elementStrides, 1);
+
+  cu::TensorMap map{};
+  MEMPLAN_TRY(queue.getDevice().call(
+      core::calls::tensorMapEncodeTiled, &map, spec->dataType, spec->rank,
+      spec->address, sizes, strides, box, elementStrides, spec->interleave,
+      spec->swizzle, spec->l2Promotion, spec->fill));
+  // Written by every run, since another model may share the workspace.
+  return write(to, &map, sizeof map);
+}
+
+Status HostRun::stop(const char *message, const int64_t *values,
+                     int64_t valueCount) {
+  std::string_view rest = message;
+  std::string_view kind = kinds::kAssertionFailed;
+  size_t kindEnd = rest.find("] ");
+  if (rest.starts_with('[') && kindEnd != rest.npos && kindEnd > 1) {
+    kind = rest.substr(1, kindEnd - 1);
+    rest.remove_prefix(kindEnd + 2);
+  }
+  std::string detail;
+  for (int64_t value : std::span(values, valueCount)) {
+    size_t hole = rest.find("{}");
+    if (hole == rest.npos)
+      break;
+    detail += concat(rest.substr(0, hole), value);
+    rest.remove_prefix(hole + 2);
+  }
+  return {std::string(kind), concat(detail, rest)};
+}
+
+/// A method of HostRun as a C function that returns only on success.
+template <auto Method, typename Return, typename... Parameters>
+static Return forward(MemPlanHostFrame *frame, Parameters... parameters) {
+  auto &run = static_cast<HostRun &>(*frame);
+  [[maybe_unused]] std::conditional_t<std::is_void_v<Return>, int, Return>
+      value{};
+  run.outcome = catchingBadAlloc([&] {
+    if constexpr (std::is_void_v<Return>)
+      return (run.*Method)(parameters...);
+    else
+      return assign(value, (run.*Method)(parameters...));
+  });
+  if (!run.outcome.ok())
+    std::longjmp(run.exit, 1);
+  return static_cast<Return>(value);
+}
+
+static constexpr MemPlanHostCalls kHostCalls = {
+    .launch = forward<&HostRun::launch>,
+    .copy = forward<&HostRun::copy>,
+    .fill = forward<&HostRun::fill>,
+    .write = forward<&HostRun::write>,
+    .read = forward<&HostRun::read>,
+    .allocate = forward<&HostRun::allocate>,
+    .release = forward<&HostRun::release>,
+    .result = forward<&HostRun::result>,
+    .tensorMap = forward<&HostRun::tensorMap>,
+    .texture = forward<&HostRun::texture>,
+    .fail = forward<&HostRun::stop>,
+    .symbol = forward<&HostRun::symbol>,
+};
+
+/// Apart from its caller, whose locals a longjmp would leave indeterminate.
+[[gnu::noinline]] static void enterHostCode(HostRun &run) {
+  if (setjmp(run.exit) == 0)
+    run.model.getEntry()(&run);
+}
+
+Status core::runHostCode(const HostServices &services,
+                         const MemPlanHostFrame &frame) {
+  HostRun run{frame, services};
+  run.calls = &kHostCalls;
+  run.arguments = run.bindings.beginHostCode();
+  enterHostCode(run);
+  MEMPLAN_TRY(run.outcome);
+  return run.bindings.endHostCode();
+}

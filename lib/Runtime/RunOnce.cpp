@@ -1,0 +1,102 @@
+//===- RunOnce.cpp - Load a model, and run it on host arrays --------------===//
+
+#include "Runtime/RunOnce.h"
+
+#include "Runtime/Context.h"
+
+using namespace memplan::runtime;
+using namespace memplan::runtime::core;
+
+Result<std::string> memplan::runtime::probeDevice(const Driver &driver) {
+  Result<std::shared_ptr<Device>> device = Device::open(driver, 0);
+  MEMPLAN_TRY(device.status());
+  return (*device)->getProperties().name;
+}
+
+/// Binds a device copy of `array`, and returns it. A scalar has none.
+static Result<BufferRef> bindCopy(Context &context, const Value &value,
+                                  size_t index, const HostArray &array) {
+  Bindings &bindings = context.getBindings();
+  if (value.scalar) {
+    MEMPLAN_TRY(
+        bindings.setScalar(index, array.bytes.data(), array.bytes.size()));
+    return BufferRef();
+  }
+  Queue &queue = context.getQueue();
+  int64_t bytes = std::ssize(array.bytes);
+  BufferRef buffer;
+  MEMPLAN_TRY(
+      assign(buffer, queue.allocate(Memory::Device, {bytes, value.alignment},
+                                    concat("argument ", index))));
+  MEMPLAN_TRY(bindings.bindArgument(index, buffer, array.shape));
+  MEMPLAN_TRY(queue.fenced([&] {
+    return queue.upload(buffer->getAddress(), array.bytes.data(), bytes);
+  }));
+  return buffer;
+}
+
+static Result<HostArray> fetchResult(Context &context, size_t index) {
+  const Binding *result = nullptr;
+  MEMPLAN_TRY(assign(result, context.getBindings().getResult(index)));
+  HostArray array{result->sizes, std::string(result->bytes, '\0')};
+  MEMPLAN_TRY(context.readResult(index, array.bytes.data(), result->bytes));
+  return array;
+}
+
+static Status runInContext(Context &context, const Artifact &artifact,
+                           std::vector<HostArray> &arguments,
+                           RunOutcome &outcome) {
+  std::vector<BufferRef> copies(arguments.size());
+  for (size_t index = 0; index < arguments.size(); ++index)
+    MEMPLAN_TRY(
+        assign(copies[index], bindCopy(context, artifact.arguments[index],
+                                       index, arguments[index])));
+  MEMPLAN_TRY(context.run());
+  MEMPLAN_TRY(context.wait());
+
+  for (size_t index = 0; index < artifact.results.size(); ++index)
+    MEMPLAN_TRY(
+        assign(outcome.results.emplace_back(), fetchResult(context, index)));
+  Queue &queue = context.getQueue();
+  for (size_t index = 0; index < arguments.size(); ++index)
+    if (artifact.arguments[index].written && copies[index])
+      MEMPLAN_TRY(queue.download(arguments[index].bytes.data(),
+                                 copies[index]->getAddress(),
+                                 copies[index]->getBytes()));
+  MEMPLAN_TRY(context.wait());
+
+  if (const Profile *profile = queue.getProfile()) {
+    outcome.profileTable = profile->renderTable();
+    outcome.profileTrace = profile->renderTrace();
+  }
+  return {};
+}
+
+Result<RunOutcome> memplan::runtime::runOnce(const Artifact &artifact,
+                                             MemPlanHostEntry entry,
+                                             std::vector<HostArray> &arguments,
+                                             const RunRequest &request) {
+  MEMPLAN_TRY(validate(artifact));
+  if (arguments.size() != artifact.arguments.size())
+    return fail(kinds::kBadUsage, "the model takes ", artifact.arguments.size(),
+                " arguments, and was given ", arguments.size());
+  std::shared_ptr<Device> device = Device::openCpu();
+  if (request.driver)
+    MEMPLAN_TRY(assign(device, Device::open(*request.driver, 0)));
+  std::string weightsPath = request.weightsFolder + "/";
+  if (artifact.weightsFile)
+    weightsPath += artifact.weightsFile->name;
+
+  RunOutcome outcome{device->getProperties().name};
+  MEMPLAN_TRY(device->whileCurrent([&] {
+    std::shared_ptr<Model> model;
+    std::unique_ptr<Context> context;
+    MEMPLAN_TRY(
+        assign(model, Model::load(device, artifact, entry, weightsPath)));
+    MEMPLAN_TRY(
+        assign(context, Context::create(model, {.profile = request.profile})));
+    return runInContext(*context, artifact, arguments, outcome);
+  }));
+  MEMPLAN_TRY(device->takeCleanupFailure());
+  return outcome;
+}
