@@ -1,6 +1,8 @@
 add_subdirectory(Range)
 add_subdirectory(Solver)
 add_subdirectory(Dialect)
+add_subdirectory(Support)
+add_subdirectory(Report)
 add_subdirectory(Pipelines)
 add_subdirectory(Target)
 add_subdirectory(Transforms/Bufferize)

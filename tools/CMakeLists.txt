@@ -1,2 +1,3 @@
+add_subdirectory(memplan)
 add_subdirectory(memplan-opt)
 add_subdirectory(plugin)

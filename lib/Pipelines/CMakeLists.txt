@@ -6,5 +6,6 @@ add_memplan_library(MemPlanPipelines
   MLIR LINK
   MemPlanBufferize
   MemPlanDialect
+  MemPlanReport
   MemPlanPoolTransforms
   )

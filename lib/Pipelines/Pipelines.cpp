@@ -3,6 +3,7 @@
 #include "memplan/Pipelines.h"
 
 #include "Pipelines/Stages.h"
+#include "Report/Reporter.h"
 #include "memplan/Dialect/MemPlan.h"
 
 using namespace mlir;
@@ -30,7 +31,8 @@ struct PlacePass : PassWrapper<PlacePass, OperationPass<ModuleOp>> {
     auto run = [&](OpPassManager &pm, ModuleOp module) {
       return runPipeline(pm, module);
     };
-    if (failed(placeBuffers(getOperation(), options, run)))
+    auto place = [&] { return placeBuffers(getOperation(), options, run); };
+    if (failed(planAndReport(getOperation(), options, place)))
       signalPassFailure();
   }
 

@@ -1,0 +1,147 @@
+//===- JSON.cpp - A plan for scripts --------------------------------------===//
+
+#include "Report/JSON.h"
+
+#include "Report/Occupancy.h"
+#include "llvm/Support/JSON.h"
+
+#include <cmath>
+
+using namespace llvm;
+using namespace memplan;
+
+/// MLIR's strings are bytes, and JSON's are Unicode.
+static json::Value toText(const std::string &bytes) {
+  return json::isUTF8(bytes) ? bytes : json::fixUTF8(bytes);
+}
+
+static StringRef getRoleName(PlannedBuffer::Role role) {
+  static constexpr StringLiteral kNames[] = {"temporary", "call", "constant",
+                                             "appended"};
+  return kNames[static_cast<size_t>(role)];
+}
+
+template <typename T, typename Printer>
+static void printObjects(json::OStream &out, StringRef key,
+                         const std::vector<T> &objects, Printer print) {
+  out.attributeArray(key, [&] {
+    for (const T &object : objects)
+      out.object([&] { print(out, object); });
+  });
+}
+
+static void printBuffer(json::OStream &out, const PlannedBuffer &buffer) {
+  out.attribute("name", toText(buffer.name));
+  out.attribute("role", getRoleName(buffer.role));
+  out.attribute("type", toText(buffer.type));
+  out.attribute("location", toText(buffer.location));
+  out.attribute("first_user", toText(buffer.firstUser));
+  out.attribute("offset", buffer.offset);
+  out.attribute("size", buffer.size);
+  out.attribute("reserved", buffer.reserved);
+  // On one line, however the rest is indented.
+  out.attributeBegin("live");
+  out.rawValue([&](raw_ostream &os) {
+    os << "[";
+    interleaveComma(buffer.live, os, [&](PlannedBuffer::Stretch stretch) {
+      os << "[" << stretch.begin << ", " << stretch.end << "]";
+    });
+    os << "]";
+  });
+  out.attributeEnd();
+}
+
+static void printExcess(json::OStream &out, const Excess &excess) {
+  out.attributeObject("excess", [&] {
+    out.attribute("padding_bytes", excess.padding);
+    out.attribute("hole_bytes", excess.holes);
+    out.attribute("reserved_range_bytes", excess.reserved);
+  });
+}
+
+static void printPool(json::OStream &out, const PlannedPool &pool) {
+  out.attribute("name", toText(pool.name));
+  out.attribute("function", toText(pool.function));
+  out.attribute("local", pool.isLocal);
+  out.attribute("base", pool.base);
+  out.attribute("granule", pool.granule);
+  out.attribute("capacity", pool.capacity);
+  out.attribute("address_limit", pool.addressLimit);
+  out.attribute("peak", pool.peak);
+  out.attribute("live_bound", pool.liveBound);
+  out.attribute("proven_smallest", pool.optimal);
+  out.attribute("appended", pool.appended);
+  out.attribute("busiest_step", findBusiestStep(pool).step);
+  printExcess(out, explainExcess(pool));
+  printObjects(out, "buffers", pool.buffers, printBuffer);
+}
+
+static json::Value toJSONValue(const KernelFigures::Value &value) {
+  if (const auto *text = std::get_if<std::string>(&value))
+    return toText(*text);
+  if (const auto *real = std::get_if<double>(&value))
+    return std::isfinite(*real) ? json::Value(*real) : nullptr;
+  return std::get<int64_t>(value);
+}
+
+static void printPlacement(json::OStream &out, const OperandPlacement &choice) {
+  out.attribute("operand", toText(choice.operand));
+  out.attribute("memory", toText(choice.memory));
+  out.attribute("reason", toText(choice.reason));
+}
+
+static void printKernel(json::OStream &out, const KernelFigures &kernel) {
+  out.attribute("name", toText(kernel.name));
+  out.attribute("shared_bytes", kernel.sharedBytes);
+  out.attribute("shared_live_bytes", kernel.sharedLiveBytes);
+  out.attribute("constant_bytes", kernel.constantBytes);
+  for (const auto &[key, value] : kernel.others)
+    out.attribute(key, toJSONValue(value));
+  printObjects(out, "placements", kernel.placements, printPlacement);
+}
+
+static void printUnplanned(json::OStream &out, const UnplannedBuffer &buffer) {
+  out.attribute("location", toText(buffer.location));
+  out.attribute("type", toText(buffer.type));
+  out.attribute("reason", toText(buffer.reason));
+}
+
+static void printSaving(json::OStream &out, const Saving &saving) {
+  out.attribute("technique", toText(saving.technique));
+  out.attribute("bytes", saving.bytes);
+}
+
+/// What a program has, and a bare placement problem does not.
+static void printProgram(json::OStream &out, const Plan &plan) {
+  out.attribute("weights_bytes", plan.weightsBytes);
+  out.attribute("appended_bytes", plan.appendedBytes);
+  out.attribute("reserved_bytes", plan.reservedBytes);
+  printObjects(out, "unplanned", plan.unplanned, printUnplanned);
+  printObjects(out, "kernels", plan.kernels, printKernel);
+  out.attribute("entry", toText(plan.entry));
+  out.attribute("target", toText(plan.target));
+  printObjects(out, "savings", plan.savings, printSaving);
+}
+
+void memplan::printJSON(const Plan &plan, raw_ostream &os, unsigned indent) {
+  json::OStream out(os, indent);
+  out.object([&] {
+    out.attribute("format", 1);
+    out.attribute("workspace_bytes", plan.workspaceBytes);
+    out.attribute("live_bound_bytes", plan.liveBoundBytes);
+    out.attribute("optimal", plan.optimal && plan.errors.empty());
+    if (!plan.entry.empty())
+      printProgram(out, plan);
+    printExcess(out, explainExcess(plan));
+    out.attributeArray("errors", [&] {
+      for (const std::string &error : plan.errors)
+        out.value(toText(error));
+    });
+    printObjects(out, "pools", plan.pools, printPool);
+  });
+}
+
+void memplan::printJSON(const Plan &plan, raw_ostream &os) {
+  printJSON(plan, os, /*indent=*/2);
+  os << "\n";
+}

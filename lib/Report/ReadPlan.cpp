@@ -1,0 +1,118 @@
+//===- ReadPlan.cpp - From placed IR to a plan ----------------------------===//
+
+#include "Dialect/Layout.h"
+#include "Dialect/Pools.h"
+#include "Report/Occupancy.h"
+#include "Report/Readers.h"
+#include "Support/Entry.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Support/DebugStringHelper.h"
+
+using namespace mlir;
+using namespace memplan;
+
+std::string memplan::formatLocation(Location loc) {
+  auto place = loc->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return "";
+  return (place.getFilename().getValue() + ":" + Twine(place.getLine()) + ":" +
+          Twine(place.getColumn()))
+      .str();
+}
+
+SmallVector<DictionaryAttr> memplan::getRecords(Operation *op, StringRef name) {
+  SmallVector<DictionaryAttr> records;
+  if (auto array = op->getAttrOfType<ArrayAttr>(name))
+    for (Attribute element : array)
+      if (auto record = dyn_cast<DictionaryAttr>(element))
+        records.push_back(record);
+  return records;
+}
+
+std::string memplan::getText(DictionaryAttr record, StringRef key) {
+  auto text = record.getAs<StringAttr>(key);
+  return text ? text.str() : "";
+}
+
+static int64_t countWeightBytes(ModuleOp module) {
+  int64_t bytes = 0;
+  auto count = [&](MemRefType type) {
+    if (std::optional<Request> request = getRequest(type))
+      bytes = addBytes(bytes, request->size.valueOr(kMaxBytes));
+  };
+  module.walk([&](Operation *op) {
+    if (auto global = dyn_cast<memref::GlobalOp>(op);
+        global && global.getConstant())
+      count(global.getType());
+    else if (auto constant = dyn_cast<ConstantOp>(op);
+             constant && constant.getValue())
+      count(constant.getType());
+  });
+  return bytes;
+}
+
+static std::vector<UnplannedBuffer> readUnplanned(ModuleOp module) {
+  std::vector<UnplannedBuffer> unplanned;
+  module.walk([&](Operation *op) {
+    auto reason = op->getAttrOfType<StringAttr>(kUnplannedAttr);
+    if (reason && op->getNumResults())
+      unplanned.push_back({formatLocation(op->getLoc()),
+                           debugString(op->getResult(0).getType()),
+                           reason.str()});
+  });
+  return unplanned;
+}
+
+static std::vector<Saving> readSavings(func::FuncOp entry) {
+  Operation *owner =
+      entry->hasAttr(kSavingsAttr) ? entry : entry->getParentOp();
+  std::vector<Saving> savings;
+  for (DictionaryAttr record : getRecords(owner, kSavingsAttr))
+    if (auto bytes = record.getAs<IntegerAttr>("bytes"))
+      savings.push_back({getText(record, "technique"),
+                         bytes.getValue().trySExtValue().value_or(0)});
+  return savings;
+}
+
+/// Storage is padded in front until it is congruent to the pool's base.
+static int64_t countBasePadding(const PlannedPool &pool) {
+  CheckedInt alignment = pool.granule;
+  for (const PlannedBuffer &buffer : pool.buffers)
+    if (buffer.alignment > 0)
+      alignment =
+          commonAlignment(alignment.valueOr(kMaxBytes), buffer.alignment);
+  return pool.base % alignment.valueOr(kMaxBytes);
+}
+
+static void addUpPools(Plan &plan) {
+  plan.optimal = true;
+  for (const PlannedPool *pool : getWorkspacePools(plan)) {
+    plan.workspaceBytes = addBytes(plan.workspaceBytes, pool->peak);
+    plan.liveBoundBytes = addBytes(plan.liveBoundBytes, pool->liveBound);
+    plan.optimal &= pool->optimal;
+    for (int64_t bytes : {countBasePadding(*pool), pool->peak, pool->appended})
+      plan.reservedBytes = addBytes(plan.reservedBytes, bytes);
+  }
+  for (const PlannedPool &pool : plan.pools)
+    if (pool.function == plan.entry)
+      plan.appendedBytes = addBytes(plan.appendedBytes, pool.appended);
+}
+
+llvm::Expected<Plan> memplan::readPlan(ModuleOp module,
+                                       const PlanOptions &options) {
+  llvm::Expected<func::FuncOp> entry = findEntry(module, options.entry);
+  if (!entry)
+    return entry.takeError();
+  Plan plan{.entry = entry->getSymName().str(),
+            .target = options.target,
+            .weightsBytes = countWeightBytes(module),
+            .pools = readPools(*entry, options),
+            .kernels = readKernels(module),
+            .unplanned = readUnplanned(module),
+            .savings = readSavings(*entry)};
+  addUpPools(plan);
+  // A CPU reads its weights where they lie; a GPU needs a copy.
+  if (!plan.kernels.empty())
+    plan.reservedBytes = addBytes(plan.reservedBytes, plan.weightsBytes);
+  return plan;
+}

@@ -1,0 +1,31 @@
+//===- Readers.h - The parts of reading a plan from IR ----------*- C++ -*-===//
+
+#ifndef MEMPLAN_REPORT_READERS_H
+#define MEMPLAN_REPORT_READERS_H
+
+#include "memplan/Report.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace memplan {
+
+/// Gives `file:line:column`, or nothing for a location that has none.
+std::string formatLocation(mlir::Location loc);
+
+/// The dictionaries in an array attribute of `op`, if it has one.
+llvm::SmallVector<mlir::DictionaryAttr> getRecords(mlir::Operation *op,
+                                                   llvm::StringRef name);
+
+/// A record's string, or nothing.
+std::string getText(mlir::DictionaryAttr record, llvm::StringRef key);
+
+/// Reads each function's use of each pool, the entry's first. What lasts as
+/// long as the module is listed with the entry.
+std::vector<PlannedPool> readPools(mlir::func::FuncOp entry,
+                                   const PlanOptions &options);
+
+std::vector<KernelFigures> readKernels(mlir::ModuleOp module);
+
+} // namespace memplan
+
+#endif // MEMPLAN_REPORT_READERS_H

@@ -1,0 +1,117 @@
+//===- Text.cpp - A plan for a terminal -----------------------------------===//
+
+#include "Report/Occupancy.h"
+#include "memplan/Range/Units.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace memplan;
+
+/// Longer lists are cut short; the other formats have every row.
+static constexpr size_t kMostRows = 40;
+
+using Row = std::vector<std::string>;
+
+/// Prints left-aligned columns under a blank line. The first row is headings.
+static void printTable(raw_ostream &os, ArrayRef<Row> rows) {
+  if (rows.size() < 2)
+    return;
+  ArrayRef<Row> shown = rows.take_front(kMostRows + 1);
+  std::vector<size_t> widths(rows.front().size());
+  for (const Row &row : shown)
+    for (auto [width, cell] : zip_equal(widths, row))
+      width = std::max(width, cell.size());
+  os << "\n";
+  for (const Row &row : shown) {
+    std::string line;
+    for (auto [width, cell] : zip_equal(widths, row))
+      line += "  " + cell + std::string(width - cell.size(), ' ');
+    os << StringRef(line).rtrim() << "\n";
+  }
+  if (shown.size() < rows.size())
+    os << "  and " << rows.size() - shown.size() << " more; see --report\n";
+}
+
+static void printFigure(raw_ostream &os, StringRef name, int64_t bytes,
+                        StringRef comment = "") {
+  std::string line =
+      formatv("  {0,-11}{1,12}  {2,-18}{3}", name, formatSize(bytes),
+              bytes < 1024 ? "" : itostr(bytes) + " B", comment);
+  os << StringRef(line).rtrim() << "\n";
+}
+
+static std::string describeWorkspace(const Plan &plan) {
+  if (plan.workspaceBytes <= plan.liveBoundBytes)
+    return plan.optimal ? "optimal" : "";
+  Excess excess = explainExcess(plan);
+  SmallVector<std::string> parts;
+  for (auto [bytes, what] : {std::pair(excess.padding, " of padding"),
+                             std::pair(excess.holes, " of holes"),
+                             std::pair(excess.reserved, " reserved earlier")})
+    if (bytes)
+      parts.push_back(formatSize(bytes) + what);
+  return (plan.optimal ? "optimal, with " : "with ") + join(parts, ", ");
+}
+
+/// The workspace has its own lines, and a kernel's shared pool its own row.
+static void printOtherPools(const Plan &plan, raw_ostream &os) {
+  bool severalGlobal = getWorkspacePools(plan).size() > 1;
+  std::vector<Row> rows = {{"pool", "used", "capacity"}};
+  for (const PlannedPool &pool : plan.pools)
+    if (pool.function == plan.entry && (pool.isLocal || severalGlobal))
+      rows.push_back({"@" + pool.name,
+                      formatSize(addBytes(pool.peak, pool.appended)),
+                      pool.capacity ? formatSize(*pool.capacity) : "none"});
+  printTable(os, rows);
+}
+
+static std::string formatFigure(const KernelFigures &kernel, StringRef key) {
+  for (const auto &[name, value] : kernel.others)
+    if (name == key)
+      return std::visit([](auto &it) { return formatv("{0}", it).str(); },
+                        value);
+  return "";
+}
+
+static void printKernels(const Plan &plan, raw_ostream &os) {
+  std::vector<Row> rows = {{"kernel", "shared", "constant"}};
+  for (const KernelFigures &kernel : plan.kernels)
+    rows.push_back({kernel.name, formatSize(kernel.sharedBytes),
+                    formatSize(kernel.constantBytes)});
+  for (StringRef key :
+       {"grid", "block", "registers", "spill_bytes", "bank_conflicts"}) {
+    auto knows = [&](auto &it) { return !formatFigure(it, key).empty(); };
+    if (none_of(plan.kernels, knows))
+      continue;
+    rows.front().push_back(key.str());
+    for (auto [row, kernel] : zip_equal(drop_begin(rows), plan.kernels))
+      row.push_back(formatFigure(kernel, key));
+  }
+  printTable(os, rows);
+}
+
+void memplan::printText(const Plan &plan, raw_ostream &os) {
+  if (!plan.entry.empty())
+    os << "@" << plan.entry << " for " << plan.target << "\n";
+  printFigure(os, "workspace", plan.workspaceBytes, describeWorkspace(plan));
+  printFigure(os, "live bound", plan.liveBoundBytes);
+  if (plan.entry.empty())
+    return;
+  printFigure(os, "weights", plan.weightsBytes);
+  printFigure(os, "appended", plan.appendedBytes);
+  printFigure(os, "reserved", plan.reservedBytes);
+  printOtherPools(plan, os);
+
+  std::vector<Row> savings = {{"technique", "saved"}};
+  for (const Saving &saving : plan.savings)
+    if (saving.bytes)
+      savings.push_back({saving.technique, formatSize(saving.bytes)});
+  printTable(os, savings);
+  printKernels(plan, os);
+
+  std::vector<Row> unplanned = {{"unplanned", "at", "because"}};
+  for (const UnplannedBuffer &buffer : plan.unplanned)
+    unplanned.push_back({buffer.type, buffer.location, buffer.reason});
+  printTable(os, unplanned);
+}

@@ -1,0 +1,68 @@
+//===- Flags.cpp - The options that subcommands share ---------------------===//
+
+#include "Flags.h"
+
+#include "memplan/Range/Range.h"
+#include "memplan/Range/Units.h"
+#include "memplan/Report.h"
+
+using namespace memplan;
+using namespace memplan::tool;
+
+static Exit failWithKind(Kind kind, const llvm::Twine &message) {
+  return fail("[" + llvm::StringRef(getName(kind)) + "] " + message);
+}
+
+Exit SizeFlag::read(std::optional<int64_t> &size) const {
+  if (!getNumOccurrences())
+    return Exit::Done;
+  std::string given = ("--" + ArgStr + "=" + getValue()).str();
+  std::optional<CheckedInt> parsed = parseSize(getValue());
+  if (!parsed)
+    return failUsage(given + " is not a size such as 65536, 0x10000 or 64KiB");
+  if (parsed->overflowed())
+    return failWithKind(Kind::ArithmeticOverflow, given + " is above 2^63 - 1");
+  size = parsed->get();
+  return Exit::Done;
+}
+
+Exit PlacementFlags::read(PlanOptions &options) const {
+  if (report.getNumOccurrences() && !isReportPath(report))
+    return failUsage("--report=" + report + " must end in .json or .html");
+  options.report = report;
+  options.effort = effort;
+
+  for (auto [flag, size] :
+       {std::pair(&addressMax, &options.addressMax),
+        std::pair(&base, &options.base), std::pair(&granule, &options.granule),
+        std::pair(&capacity, &options.capacity)})
+    if (Exit status = flag->read(*size); status != Exit::Done)
+      return status;
+
+  PoolRules rules{.format = {options.addressMax.value_or(kMaxBytes)},
+                  .granule = options.granule.value_or(1),
+                  .base = options.base.value_or(0),
+                  .capacity = options.capacity};
+  if (std::optional<Violation> violation = checkRules(rules))
+    return failWithKind(violation->kind, "the workspace " + violation->detail);
+  return Exit::Done;
+}
+
+ModelFlags::ModelFlags(llvm::StringRef defaultTarget)
+    : targetHelp(("cpu, a chip or a JSON file (default " + defaultTarget + ")")
+                     .str()) {
+  target.setInitialValue(defaultTarget.str());
+}
+
+Exit ModelFlags::read(PlanOptions &options) const {
+  options.entry = entry;
+  options.target = target;
+  options.shrink = shrink;
+  options.skip.assign(skip.begin(), skip.end());
+  options.donate.assign(donate.begin(), donate.end());
+  options.requirePlanned = requirePlanned;
+  if (reuseLimit.getNumOccurrences())
+    options.reuseLimit = reuseLimit.getValue();
+  options.exportProblem = exportProblem;
+  return placement.read(options);
+}

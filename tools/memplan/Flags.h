@@ -1,0 +1,73 @@
+//===- Flags.h - The options that subcommands share -------------*- C++ -*-===//
+
+#ifndef MEMPLAN_TOOLS_FLAGS_H
+#define MEMPLAN_TOOLS_FLAGS_H
+
+#include "Command.h"
+#include "memplan/Options.h"
+#include "memplan/Passes/OptionValues.h"
+
+namespace memplan::tool {
+
+/// An option whose value is a size: `65536`, `0x10000` or `64KiB`.
+struct SizeFlag : cl::opt<std::string> {
+  SizeFlag(llvm::StringRef name, llvm::StringRef help)
+      : opt(name, cl::desc(help), cl::value_desc("size")) {}
+
+  /// Leaves `size` alone if the option was not given.
+  Exit read(std::optional<int64_t> &size) const;
+};
+
+/// What every subcommand takes.
+struct PlacementFlags {
+  /// Sets the fields that these options stand for. Unless it returns
+  /// `Exit::Done`, it has said what is wrong.
+  Exit read(PlanOptions &options) const;
+
+  SizeFlag addressMax{"address-max", "The largest address that can be encoded"};
+  SizeFlag base{"base", "The address of the workspace's first byte"};
+  SizeFlag granule{"granule", "The unit that sizes are rounded up to"};
+  SizeFlag capacity{"capacity", "The most bytes for the workspace, as 64KiB"};
+  cl::opt<Effort> effort{"effort", cl::desc("How hard the solver works"),
+                         cl::init(Effort::Default), getEffortValues()};
+  cl::opt<std::string> report{"report", cl::value_desc("file"),
+                              cl::desc("Write the plan as .json or .html")};
+};
+
+/// What every subcommand that reads a model takes.
+struct ModelFlags {
+  explicit ModelFlags(llvm::StringRef defaultTarget);
+
+  /// As above.
+  Exit read(PlanOptions &options) const;
+
+  cl::opt<std::string> path{cl::Positional, cl::Required,
+                            cl::desc("MODEL.mlir")};
+  PlacementFlags placement;
+  cl::opt<std::string> entry{
+      "entry", cl::value_desc("name"),
+      cl::desc("The function, if the module has several")};
+  std::string targetHelp;
+  cl::opt<std::string> target{"target", cl::value_desc("name"),
+                              cl::desc(targetHelp)};
+  cl::opt<ShrinkLevel> shrink{"shrink",
+                              cl::desc("What may be done to need less memory"),
+                              cl::init(ShrinkLevel::Free), getShrinkValues()};
+  cl::list<std::string> skip{"skip", cl::CommaSeparated, cl::value_desc("name"),
+                             cl::desc("Shrinking techniques to leave out")};
+  cl::list<unsigned> donate{"donate", cl::CommaSeparated,
+                            cl::value_desc("index"),
+                            cl::desc("Arguments that the entry may overwrite")};
+  cl::opt<bool> requirePlanned{
+      "require-planned", cl::desc("Make an unplanned temporary an error")};
+  cl::opt<unsigned> reuseLimit{
+      "reuse-limit", cl::value_desc("count"),
+      cl::desc("Let only this many buffers share bytes")};
+  cl::opt<std::string> exportProblem{
+      "export-problem", cl::value_desc("file"),
+      cl::desc("Write the placement problem as CSV")};
+};
+
+} // namespace memplan::tool
+
+#endif // MEMPLAN_TOOLS_FLAGS_H
