@@ -19,10 +19,6 @@ class ModuleOp;
 
 namespace memplan {
 
-/// On a function or its module, the bytes that each shrinking technique saved:
-/// `[{technique = "in-place", bytes = 512}, ...]`.
-inline constexpr llvm::StringLiteral kSavingsAttr = "memplan.savings";
-
 struct PlannedBuffer {
   enum class Role : uint8_t { Temporary, Call, Constant, Appended };
   /// Half-open steps of the program.
@@ -84,9 +80,10 @@ struct UnplannedBuffer {
   std::string location, type, reason;
 };
 
+/// What a shrinking technique took off the live bound, and at what cost.
 struct Saving {
   std::string technique;
-  int64_t bytes = 0;
+  int64_t bytes = 0, extraMultiplyAdds = 0, extraOperations = 0;
 };
 
 /// docs/reports.md gives the meaning of each figure.

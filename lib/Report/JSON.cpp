@@ -109,6 +109,8 @@ static void printUnplanned(json::OStream &out, const UnplannedBuffer &buffer) {
 static void printSaving(json::OStream &out, const Saving &saving) {
   out.attribute("technique", toText(saving.technique));
   out.attribute("bytes", saving.bytes);
+  out.attribute("extra_multiply_adds", saving.extraMultiplyAdds);
+  out.attribute("extra_operations", saving.extraOperations);
 }
 
 /// What a program has, and a bare placement problem does not.

@@ -62,7 +62,8 @@ static void readRecords(Operation *kernel, KernelFigures &figures) {
        {"index_bits", "registers", "spill_bytes", "stack_bytes", "occupancy",
         "bank_conflicts", "global_bytes_requested", "global_bytes_moved"})
     readFigure(key, kernel->getAttr(("memplan." + key).str()), figures);
-  for (DictionaryAttr record : getRecords(kernel, "memplan.placements"))
+  for (DictionaryAttr record :
+       getRecords(kernel->getAttr("memplan.placements")))
     figures.placements.push_back({getText(record, "operand"),
                                   getText(record, "memory"),
                                   getText(record, "reason")});

@@ -20,9 +20,9 @@ std::string memplan::formatLocation(Location loc) {
       .str();
 }
 
-SmallVector<DictionaryAttr> memplan::getRecords(Operation *op, StringRef name) {
+SmallVector<DictionaryAttr> memplan::getRecords(Attribute list) {
   SmallVector<DictionaryAttr> records;
-  if (auto array = op->getAttrOfType<ArrayAttr>(name))
+  if (auto array = dyn_cast_if_present<ArrayAttr>(list))
     for (Attribute element : array)
       if (auto record = dyn_cast<DictionaryAttr>(element))
         records.push_back(record);
@@ -63,14 +63,19 @@ static std::vector<UnplannedBuffer> readUnplanned(ModuleOp module) {
   return unplanned;
 }
 
+static int64_t getNumber(DictionaryAttr record, StringRef key) {
+  auto number = record.getAs<IntegerAttr>(key);
+  return number ? number.getValue().trySExtValue().value_or(0) : 0;
+}
+
 static std::vector<Saving> readSavings(func::FuncOp entry) {
-  Operation *owner =
-      entry->hasAttr(kSavingsAttr) ? entry : entry->getParentOp();
   std::vector<Saving> savings;
-  for (DictionaryAttr record : getRecords(owner, kSavingsAttr))
-    if (auto bytes = record.getAs<IntegerAttr>("bytes"))
-      savings.push_back({getText(record, "technique"),
-                         bytes.getValue().trySExtValue().value_or(0)});
+  if (auto history = entry->getAttrOfType<DictionaryAttr>("memplan.shrink"))
+    for (DictionaryAttr step : getRecords(history.get("steps")))
+      savings.push_back({getText(step, "technique"),
+                         getNumber(step, "saved_bytes"),
+                         getNumber(step, "extra_multiply_adds"),
+                         getNumber(step, "extra_operations")});
   return savings;
 }
 

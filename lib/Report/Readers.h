@@ -12,9 +12,8 @@ namespace memplan {
 /// Gives `file:line:column`, or nothing for a location that has none.
 std::string formatLocation(mlir::Location loc);
 
-/// The dictionaries in an array attribute of `op`, if it has one.
-llvm::SmallVector<mlir::DictionaryAttr> getRecords(mlir::Operation *op,
-                                                   llvm::StringRef name);
+/// The dictionaries in `list`, if that is an array.
+llvm::SmallVector<mlir::DictionaryAttr> getRecords(mlir::Attribute list);
 
 /// A record's string, or nothing.
 std::string getText(mlir::DictionaryAttr record, llvm::StringRef key);

@@ -15,5 +15,10 @@ llvm::Error memplan::writeReport(const Plan &plan, llvm::StringRef path) {
   if (!isReportPath(path))
     return llvm::createStringError("the report '" + path +
                                    "' must end in .json or .html");
-  return writeFile(path, [&](llvm::raw_ostream &os) { printJSON(plan, os); });
+  return writeFile(path, [&](llvm::raw_ostream &os) {
+    if (path.ends_with_insensitive(".html"))
+      printHTML(plan, os);
+    else
+      printJSON(plan, os);
+  });
 }

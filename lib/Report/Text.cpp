@@ -66,6 +66,21 @@ static void printOtherPools(const Plan &plan, raw_ostream &os) {
   printTable(os, rows);
 }
 
+static void printSavings(const Plan &plan, raw_ostream &os) {
+  std::vector<Row> rows = {{"technique", "saved", ""}};
+  for (const Saving &saving : plan.savings) {
+    SmallVector<std::string> costs;
+    if (saving.extraMultiplyAdds > 0)
+      costs.push_back(itostr(saving.extraMultiplyAdds) + " more multiply-adds");
+    if (saving.extraOperations > 0)
+      costs.push_back(itostr(saving.extraOperations) + " more operations");
+    if (saving.bytes || !costs.empty())
+      rows.push_back(
+          {saving.technique, formatSize(saving.bytes), join(costs, ", ")});
+  }
+  printTable(os, rows);
+}
+
 static std::string formatFigure(const KernelFigures &kernel, StringRef key) {
   for (const auto &[name, value] : kernel.others)
     if (name == key)
@@ -103,11 +118,7 @@ void memplan::printText(const Plan &plan, raw_ostream &os) {
   printFigure(os, "reserved", plan.reservedBytes);
   printOtherPools(plan, os);
 
-  std::vector<Row> savings = {{"technique", "saved"}};
-  for (const Saving &saving : plan.savings)
-    if (saving.bytes)
-      savings.push_back({saving.technique, formatSize(saving.bytes)});
-  printTable(os, savings);
+  printSavings(plan, os);
   printKernels(plan, os);
 
   std::vector<Row> unplanned = {{"unplanned", "at", "because"}};
