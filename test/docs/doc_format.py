@@ -1,4 +1,4 @@
-"""Runs each page of the manual as a lit test: docs/X.md is the test docs/X.md.
+"""Runs each page of the manual, and the README, as a lit test.
 
 In a ```console block, a line that starts with `$ ` is a command. A page's commands run in one
 shell, in a scratch copy of docs/examples. The lines after a command must appear in its output in
@@ -29,6 +29,7 @@ BLOCK = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 LINK = re.compile(r"\]\((?!\w+:)([^)#\s]+)")
+README = ("README.md",)
 SEPARATOR = "\x1e"
 
 
@@ -118,22 +119,14 @@ class Page:
                 self.faults.append(f"{self.path}:{step.line}: {step.command}\n{fault}\n{output}")
 
 
-class DocFormat(lit.formats.TestFormat):
+class DocFormat(lit.formats.FileBasedTest):
     def __init__(self, project, build):
         self.project, self.build = project, build
 
-    def find_pages(self):
-        docs = self.project / "docs"
-        pages = {"-".join(path.relative_to(docs).parts): path for path in docs.rglob("*.md")}
-        return pages | {"README.md": self.project / "README.md"}
-
-    def getTestsForPath(self, suite, path, lit_config, config):
-        if path[-1] in self.find_pages():
-            yield lit.Test.Test(suite, path, config)
-
     def getTestsInDirectory(self, suite, path, lit_config, config):
-        for name in sorted(self.find_pages()):
-            yield from self.getTestsForPath(suite, (*path, name), lit_config, config)
+        yield from super().getTestsInDirectory(suite, path, lit_config, config)
+        if not path:
+            yield lit.Test.Test(suite, README, config)
 
     def make_scratch(self, folder):
         """Paths that a reader would type at the project's root work in it too."""
@@ -147,7 +140,8 @@ class DocFormat(lit.formats.TestFormat):
             (folder / "build" / name).symlink_to(self.build / name)
 
     def execute(self, test, lit_config):
-        path = self.find_pages()[test.path_in_suite[-1]]
+        is_readme = test.path_in_suite == README
+        path = self.project / "README.md" if is_readme else Path(test.getSourcePath())
         page = Page(path, self.project, test.config.available_features)
         if page.steps:
             folder = Path(test.getExecPath() + ".tmp")
