@@ -1,2 +1,3 @@
 add_subdirectory(Range)
 add_subdirectory(Target)
+add_subdirectory(Simulator)

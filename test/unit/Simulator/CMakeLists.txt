@@ -1,0 +1,5 @@
+add_memplan_unittest(SimulatorTests
+  ChecksTest.cpp
+  Harness.cpp
+  MLIR LINK MemPlanSimulator
+  )
