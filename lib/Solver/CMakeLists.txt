@@ -1,6 +1,22 @@
 add_memplan_library(MemPlanSolver
+  Bounds.cpp
+  CSVHeader.cpp
+  CSVReader.cpp
+  CSVRows.cpp
   CSVWriter.cpp
+  Chooser.cpp
+  FirstFit.cpp
+  Graph.cpp
+  Greedy.cpp
+  Instance.cpp
+  Layers.cpp
+  Nogoods.cpp
+  Planner.cpp
+  Search.cpp
+  Sections.cpp
+  Skyline.cpp
   Solver.cpp
+  State.cpp
   Validate.cpp
-  LINK MemPlanRange
+  LINK MemPlanRange Threads::Threads
   )

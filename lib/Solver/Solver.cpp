@@ -1,68 +1,66 @@
-//===- Solver.cpp - Greedy placement, largest buffer first ----------------===//
+//===- Solver.cpp - Solve a problem, and explain a failure ----------------===//
 
-#include "memplan/Solver/Solver.h"
-#include "memplan/Range/CheckedInt.h"
-
-#include <algorithm>
-#include <map>
-#include <numeric>
-#include <set>
+#include "Solver/Planner.h"
 
 using namespace memplan;
 using namespace memplan::solver;
 
-Solution solver::solve(const Problem &problem, const Options &options) {
-  const std::vector<Buffer> &buffers = problem.buffers;
-  Solution solution{.offsets = std::vector<int64_t>(buffers.size())};
-  if (checkProblem(problem)) {
-    solution.status = Status::Invalid;
-    return solution;
+/// For each attempt to do without one buffer of a core, and for all of them.
+static constexpr int64_t kWorkPerDeletion = 10'000'000;
+static constexpr int64_t kCoreWork = 200'000'000;
+
+/// The problem that has only the `chosen` buffers, which are in rising order.
+static Problem selectBuffers(const Problem &problem,
+                             std::span<const size_t> chosen) {
+  Problem part{.granule = problem.granule,
+               .base = problem.base,
+               .capacity = problem.capacity};
+  for (size_t buffer : chosen)
+    part.buffers.push_back(problem.buffers[buffer]);
+  for (auto [first, second] : problem.conflicts) {
+    auto firstAt = std::ranges::equal_range(chosen, first);
+    auto secondAt = std::ranges::equal_range(chosen, second);
+    if (!firstAt.empty() && !secondAt.empty())
+      part.conflicts.emplace_back(firstAt.begin() - chosen.begin(),
+                                  secondAt.begin() - chosen.begin());
   }
-  auto reserved = [&](size_t i) {
-    return CheckedInt(buffers[i].size).roundedUpTo(problem.granule);
-  };
-  std::set conflicts(problem.conflicts.begin(), problem.conflicts.end());
-  std::vector<size_t> order(buffers.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](size_t i) {
-    return std::tuple(!buffers[i].offset,
-                      buffers[i].endLimit.value_or(kMaxBytes),
-                      -buffers[i].size);
+  return part;
+}
+
+/// Drops each buffer, from the smallest up, if the rest still cannot fit.
+static void shrinkCore(const Problem &problem, const Options &options,
+                       Solution &solution) {
+  Budget budget(kCoreWork, [&] {
+    return !options.onProgress ||
+           options.onProgress({solution.peak, solution.lowerBound, 1});
   });
-  std::multimap<int64_t, size_t> placed;
-  std::map<int64_t, __int128> changes;
-  for (size_t i : order) {
-    const Buffer &buffer = buffers[i];
-    int64_t unit =
-        commonAlignment(buffer.alignment, problem.granule).valueOr(kMaxBytes);
-    auto align = [&](CheckedInt floor) {
-      return ((floor + problem.base).roundedUpTo(unit) + -problem.base)
-          .valueOr(kMaxBytes);
-    };
-    int64_t at = align(0);
-    for (auto [offset, j] : placed)
-      if (((buffer.lower < buffers[j].upper &&
-            buffers[j].lower < buffer.upper) ||
-           conflicts.contains({i, j}) || conflicts.contains({j, i})) &&
-          offset < (reserved(i) + at).valueOr(kMaxBytes))
-        at = std::max(at, align(reserved(j) + offset));
-    at = solution.offsets[i] = buffer.offset.value_or(at);
-    placed.emplace(at, i);
-    solution.peak =
-        std::max(solution.peak, (reserved(i) + at).valueOr(kMaxBytes));
-    if (buffer.gaps.empty()) {
-      changes[buffer.lower] += reserved(i).valueOr(kMaxBytes);
-      changes[buffer.upper] -= reserved(i).valueOr(kMaxBytes);
-    }
+  std::vector<size_t> &core = solution.core, candidates = core;
+  std::ranges::sort(candidates, {}, [&](size_t buffer) {
+    return std::pair(problem.buffers[buffer].size, buffer);
+  });
+  Options quiet{.techniques = options.techniques};
+  for (size_t candidate : candidates) {
+    if (core.size() == 1 || budget.isExhausted())
+      return;
+    std::vector<size_t> rest = core;
+    if (std::erase(rest, candidate) == 0)
+      continue;
+    Problem part = selectBuffers(problem, rest);
+    budget.charge(20 * problem.conflicts.size());
+    std::vector<size_t> smaller =
+        Planner(part, quiet).findCore(kWorkPerDeletion, budget);
+    for (size_t &buffer : smaller)
+      buffer = rest[buffer];
+    if (!smaller.empty())
+      core = std::move(smaller);
   }
-  __int128 load = 0;
-  for (auto [time, change] : changes)
-    solution.liveBound =
-        std::clamp<__int128>(load += change, solution.liveBound, kMaxBytes);
-  solution.lowerBound = solution.liveBound;
-  if (validate(problem, solution.offsets))
-    solution.status = Status::EffortExhausted;
-  solution.optimal =
-      solution.status == Status::Solved && solution.peak == solution.lowerBound;
+}
+
+Solution solver::solve(const Problem &problem, const Options &options) {
+  if (checkProblem(problem))
+    return {Status::Invalid, std::vector<int64_t>(problem.buffers.size())};
+  Solution solution = Planner(problem, options).solve();
+  if (solution.status == Status::Infeasible && options.effort != Effort::Fast)
+    shrinkCore(problem, options, solution);
   return solution;
 }

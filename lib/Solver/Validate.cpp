@@ -59,9 +59,15 @@ std::optional<std::string> solver::checkProblem(const Problem &problem) {
   if (problem.capacity.value_or(0) < 0)
     return "the capacity is negative";
   size_t count = problem.buffers.size();
-  for (size_t index = 0; index < count; ++index)
+  size_t stretches = count;
+  for (size_t index = 0; index < count; ++index) {
     if (const char *fault = findFault(problem.buffers[index]))
       return nameOf(problem, index) + " " + fault;
+    stretches += problem.buffers[index].gaps.size();
+  }
+  if (stretches > kMaxBuffers)
+    return "there are more than " + std::to_string(kMaxBuffers) +
+           " buffers and gaps";
   for (auto [first, second] : problem.conflicts)
     if (first >= count || second >= count || first == second)
       return "a conflict does not name two different buffers";

@@ -1,3 +1,4 @@
 add_subdirectory(Range)
 add_subdirectory(Target)
 add_subdirectory(Simulator)
+add_subdirectory(Solver)

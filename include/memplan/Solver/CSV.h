@@ -26,7 +26,11 @@ struct CSVError {
   std::string message;
 };
 
-std::variant<Problem, CSVError> readCSV(std::string_view text);
+/// Reads a problem that `checkProblem` accepts. The names of columns that mean
+/// nothing to it are put in `ignoredColumns`.
+std::variant<Problem, CSVError>
+readCSV(std::string_view text,
+        std::vector<std::string> *ignoredColumns = nullptr);
 
 /// Writes a problem, or with `offsets` its solution. Ids should be unique.
 std::string writeCSV(const Problem &problem,

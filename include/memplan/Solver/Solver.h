@@ -51,6 +51,9 @@ struct Buffer {
   bool operator==(const Buffer &) const = default;
 };
 
+/// The most buffers and gaps that a problem may have, together.
+inline constexpr size_t kMaxBuffers = 20'000'000;
+
 struct Problem {
   std::vector<Buffer> buffers;
   /// Indices of buffers that must not share bytes, whatever their lifetimes.
@@ -82,11 +85,11 @@ struct Techniques {
   bool alignedBound = true;
   /// Search exactly, for a better plan or the proof that there is none.
   bool search = true;
-  /// Solve parts that no longer interact one by one, within the search.
+  /// Search parts that do not meet one by one.
   bool decomposition = true;
   /// Skip choices of the search that another choice does at least as well as.
   bool dominance = true;
-  /// Improve plans that are too large to search by reordering their buffers.
+  /// Improve a plan around its peak, by reordering and by searching its top.
   bool improvement = true;
 };
 
@@ -94,6 +97,8 @@ struct Options {
   Effort effort = Effort::Default;
   /// Stop at the first plan within the capacity, and minimise no further.
   bool stopAtCapacity = false;
+  /// More than one makes long searches faster, and never changes the solution.
+  unsigned threads = 1;
   /// Called now and then, on the calling thread, once there is a plan.
   /// Returning false ends the solve with the best plan so far.
   std::function<bool(const Progress &)> onProgress;
@@ -113,9 +118,10 @@ enum class Status : uint8_t {
 
 struct Solution {
   Status status = Status::Solved;
-  /// One for each buffer, whatever the status. Where a capacity or an end limit
-  /// is missed, this is the best placement found, so that the range rule can
-  /// say by how much. Offsets and figures that overflow stop at 2^63 - 1.
+  /// One for each buffer, whatever the status. Where a capacity, an end limit
+  /// or a fixed offset is missed, this is the best placement found that has no
+  /// overlap, so that the range rule can say by how much. Offsets and figures
+  /// that overflow stop at 2^63 - 1.
   std::vector<int64_t> offsets;
   /// The highest end, with sizes rounded up to the granule.
   int64_t peak = 0;

@@ -1,0 +1,6 @@
+add_memplan_unittest(SolverTests
+  CSVTest.cpp
+  PropertyTest.cpp
+  SolverTest.cpp
+  LINK MemPlanSolver
+  )
