@@ -31,4 +31,23 @@ def DeclarePoolsPass : Pass<"memplan-declare-pools", "::mlir::ModuleOp"> {
   ];
 }
 
+def AppendPass : Pass<"memplan-append", "::mlir::ModuleOp"> {
+  let summary = "Places the storage that code generation has added";
+  let description = [{
+    Gives each `memplan.tensor_map` its storage. Then places every
+    `memplan.appended` and `memplan.constant` that has no offset above all else
+    in its pool, under the range rule, and updates the pool's summaries. The
+    pass can run again whenever more has been added.
+
+    Storage that does not fit its local pool spills to the workspace, with a
+    remark, and reaches its kernels as an argument. It cannot spill if a use
+    depends on its memory space, or if it is shared memory that is written.
+  }];
+  let options = [
+    Option<"capacity", "capacity", "int64_t", "::memplan::kMaxBytes",
+           "The most bytes that the deployment has for a workspace">,
+  ];
+  let dependentDialects = ["::memplan::MemPlanDialect"];
+}
+
 #endif // MEMPLAN_PASSES_POOL_TD
