@@ -36,7 +36,10 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
 static void addKernelStages(OpPassManager &pm, const PlanOptions &options) {}
 
 /// From intervals and local buffers to verified offsets.
-static void addOffsetStages(OpPassManager &pm, const PlanOptions &options) {}
+static void addOffsetStages(OpPassManager &pm, const PlanOptions &options) {
+  int64_t capacity = options.capacity.value_or(kMaxBytes);
+  pm.addPass(createAppendPass({capacity}));
+}
 
 void memplan::addPlaceStages(OpPassManager &pm, const PlanOptions &options) {
   addIntervalStages(pm, options);

@@ -94,10 +94,10 @@ void Appender::addMissingSummaries(PoolOp pool, Functions users) {
   for (Operation *function : users) {
     OpBuilder builder(pool);
     builder.setInsertionPointAfter(function ? function : pool);
-    contents.summaries.push_back(SummaryOp::create(
-        builder, pool.getLoc(), FlatSymbolRefAttr::get(pool),
-        function ? FlatSymbolRefAttr::get(function) : nullptr,
-        contents.ends.lookup(function)));
+    contents.summaries.push_back(
+        SummaryOp::create(builder, pool.getLoc(), FlatSymbolRefAttr::get(pool),
+                          function ? FlatSymbolRefAttr::get(function) : nullptr,
+                          contents.ends.lookup(function)));
   }
 }
 

@@ -31,9 +31,9 @@ static SmallVector<Value> collectViews(ArrayRef<AddressOfOp> uses) {
 /// Whether an op reads or writes a memref alike in any memory space.
 static bool takesAnyMemorySpace(Operation *op) {
   StringRef dialect = op->getName().getDialectNamespace();
-  bool isPortable = llvm::is_contained({"affine", "linalg", "memref", "vector"},
-                                       dialect) ||
-                    isa<gpu::MemcpyOp, gpu::MemsetOp>(op);
+  bool isPortable =
+      llvm::is_contained({"affine", "linalg", "memref", "vector"}, dialect) ||
+      isa<gpu::MemcpyOp, gpu::MemsetOp>(op);
   return isPortable && isa<MemoryEffectOpInterface>(op) &&
          !op->hasTrait<OpTrait::IsTerminator>() &&
          llvm::none_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>);
