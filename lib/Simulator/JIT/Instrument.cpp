@@ -297,7 +297,7 @@ Error memplan::sim::instrument(Translation &kernel, ArrayRef<SiteUses> sites) {
       continue;
     }
     std::optional<Service> service = findService(kernel, *call);
-    if (!service && call->isIndirectCall())
+    if (!service && !isa<Function>(call->getCalledOperand()))
       return createStringError("an indirect call");
     if (!service)
       return createStringError("a call of '" +

@@ -9,16 +9,13 @@ using namespace llvm;
 using namespace memplan::sim;
 
 bool memplan::sim::isPortable(const CallInst &call) {
-  // A constant address is that of one of our own helpers.
-  if (isa<ConstantExpr>(call.getCalledOperand()))
+  if (call.hasFnAttr(kHostFunction))
     return true;
-  const Function *callee = call.getCalledFunction();
   if (auto *block = dyn_cast<MemIntrinsic>(&call))
     return isa<ConstantInt>(block->getLength());
-  return callee && (callee->hasFnAttribute(kHostFunction) ||
-                    (callee->getIntrinsicID() && !callee->isTargetIntrinsic() &&
-                     (call.doesNotAccessMemory() ||
-                      cast<IntrinsicInst>(call).isAssumeLikeIntrinsic())));
+  auto *intrinsic = dyn_cast<IntrinsicInst>(&call);
+  return intrinsic && !call.getCalledFunction()->isTargetIntrinsic() &&
+         (call.doesNotAccessMemory() || intrinsic->isAssumeLikeIntrinsic());
 }
 
 namespace {

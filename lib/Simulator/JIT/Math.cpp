@@ -83,6 +83,11 @@ private:
     value = apply(Intrinsic::maxnum, {value, number(0)});
     return apply(Intrinsic::minnum, {value, number(1)});
   }
+  Value *callHost(FunctionCallee callee, ArrayRef<Value *> arguments) {
+    CallInst *call = builder.CreateCall(callee, arguments);
+    call->addFnAttr(Attribute::get(call->getContext(), kHostFunction));
+    return call;
+  }
   Value *flushSubnormal(Value *value);
   Value *round(Rounded rounded, ArrayRef<Value *> operands);
   Value *lowerArithmetic();
@@ -141,9 +146,9 @@ Value *MathLowering::round(Rounded rounded, ArrayRef<Value *> operands) {
   Address helper = type->isFloatTy()
                        ? reinterpret_cast<Address>(&computeRounded<float>)
                        : reinterpret_cast<Address>(&computeRounded<double>);
-  return builder.CreateCall(
-      FunctionType::get(type, {word, word, wide, wide, wide}, false),
-      builder.CreateIntToPtr(builder.getInt64(helper), builder.getPtrTy()),
+  return callHost(
+      {FunctionType::get(type, {word, word, wide, wide, wide}, false),
+       builder.CreateIntToPtr(builder.getInt64(helper), builder.getPtrTy())},
       arguments);
 }
 
@@ -305,14 +310,11 @@ Value *MathLowering::lowerLibraryCall() {
   if (!is_contained(kFunctions, name))
     return nullptr;
   auto types = map_to_vector(inputs, [](Value *in) { return in->getType(); });
-  auto *callee = cast<Function>(
-      builder.GetInsertBlock()
-          ->getModule()
-          ->getOrInsertFunction((name + (type->isFloatTy() ? "f" : "")).str(),
-                                FunctionType::get(type, types, false))
-          .getCallee());
-  callee->addFnAttr(kHostFunction);
-  return builder.CreateCall(callee, inputs);
+  Module *module = builder.GetInsertBlock()->getModule();
+  std::string symbol = name.str() + (type->isFloatTy() ? "f" : "");
+  return callHost(module->getOrInsertFunction(
+                      symbol, FunctionType::get(type, types, false)),
+                  inputs);
 }
 
 /// A GPU does not trap on a division that has no result, and the host does.

@@ -54,7 +54,7 @@ llvm::Error instrument(Translation &kernel, llvm::ArrayRef<SiteUses> sites);
 /// Adds a site with one access, for a pointer that a service takes.
 uint16_t addServiceSite(Translation &kernel, llvm::Use &pointer, Access access);
 
-/// The attribute of a function that the host's C library has.
+/// Marks a call of a function of the host, which the translation has added.
 inline constexpr llvm::StringLiteral kHostFunction = "memplan.host";
 
 /// Whether the host can compile `call` as it is.
