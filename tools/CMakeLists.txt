@@ -1,3 +1,5 @@
 add_subdirectory(memplan)
 add_subdirectory(memplan-opt)
 add_subdirectory(plugin)
+add_subdirectory(fuzz)
+add_subdirectory(sim-driver)

@@ -31,3 +31,17 @@ set_target_properties(MemPlanRuntime PROPERTIES
 get_target_property(sources MemPlanRuntime SOURCES)
 add_library(MemPlanRuntimeFiles OBJECT EXCLUDE_FROM_ALL ${sources})
 memplan_set_common_options(MemPlanRuntimeFiles)
+
+# add_memplan_runtime_copy(<target> <flag>...)
+# The runtime's objects under other flags, which pass to whatever links them.
+function(add_memplan_runtime_copy target)
+  get_target_property(sources MemPlanRuntime SOURCES)
+  list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/
+    REGEX "^[^/]")
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${sources})
+  memplan_set_common_options(${target})
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(${target} PUBLIC ${ARGN})
+  target_link_options(${target} PUBLIC ${ARGN})
+endfunction()

@@ -153,9 +153,8 @@ Status Context::copy(Buffer &to, Buffer &from, int64_t bytes) {
 }
 
 Status Context::wait() {
-  Status status = queue->drain();
-  if (status.ok())
-    status = takeFailedAssertion(artifact, assertionFlag->getHostData());
+  MEMPLAN_TRY(queue->drain());
+  Status status = takeFailedAssertion(artifact, assertionFlag->getHostData());
   hasResults &= status.ok();
   return status;
 }

@@ -73,8 +73,10 @@ Status DeviceCode::loadModule(const DeviceModule &module, Queue &queue) {
     if (data.size() > bytes)
       return fail(kinds::kOutOfBounds, "constant '", constant.symbol, "' has ",
                   data.size(), " bytes of data for ", bytes);
-    MEMPLAN_TRY(queue.upload(reinterpret_cast<void *>(address), data.data(),
-                             data.size()));
+    MEMPLAN_TRY(queue.fenced([&] {
+      return queue.upload(reinterpret_cast<void *>(address), data.data(),
+                          data.size());
+    }));
     // A later failure unloads the module.
     MEMPLAN_TRY(queue.drain());
   }

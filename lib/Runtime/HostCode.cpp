@@ -90,7 +90,7 @@ Status HostRun::read(void *host, const void *from, int64_t bytes) {
   if (model.getArtifact().replayable)
     return fail(kinds::kBadArtifact,
                 "the model reads device data, yet claims to be replayable");
-  MEMPLAN_TRY(queue.download(host, from, bytes));
+  MEMPLAN_TRY(queue.fenced([&] { return queue.download(host, from, bytes); }));
   MEMPLAN_TRY(queue.drain());
   scratch.forgetPinned();
   // Host code must not go on to branch on what a failed kernel left.

@@ -60,9 +60,11 @@ static Status runInContext(Context &context, const Artifact &artifact,
   Queue &queue = context.getQueue();
   for (size_t index = 0; index < arguments.size(); ++index)
     if (artifact.arguments[index].written && copies[index])
-      MEMPLAN_TRY(queue.download(arguments[index].bytes.data(),
-                                 copies[index]->getAddress(),
-                                 copies[index]->getBytes()));
+      MEMPLAN_TRY(queue.fenced([&] {
+        return queue.download(arguments[index].bytes.data(),
+                              copies[index]->getAddress(),
+                              copies[index]->getBytes());
+      }));
   MEMPLAN_TRY(context.wait());
 
   if (const Profile *profile = queue.getProfile()) {
