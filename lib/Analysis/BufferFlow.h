@@ -18,13 +18,16 @@
 
 namespace memplan {
 
-class CallGraph;
+class Calls;
 
 /// The point where an address leaves our sight.
 struct Escape {
   mlir::Operation *op;
   /// Completes "it ...", as in "is passed to an external function".
   llvm::StringRef reason;
+  /// Only a descriptor's field leaves, which means nothing once the function
+  /// has returned.
+  bool isField = false;
 };
 
 class BufferFlow {
@@ -50,7 +53,7 @@ public:
   };
 
   /// `calls` says what callees do with their arguments.
-  BufferFlow(mlir::FunctionOpInterface function, const CallGraph &calls);
+  BufferFlow(mlir::FunctionOpInterface function, const Calls &calls);
 
   /// Every value that may hold an address, and its node.
   const llvm::MapVector<mlir::Value, Node> &getNodes() const { return nodes; }
@@ -65,6 +68,10 @@ public:
   /// Maps each value to the first of `targets` that it may reach, if any.
   llvm::DenseMap<mlir::Value, mlir::Value>
   findFirstReached(llvm::ArrayRef<mlir::Value> targets) const;
+
+  /// The aliases of all these buffers together.
+  llvm::DenseSet<mlir::Value>
+  findReachedFrom(llvm::ArrayRef<mlir::Value> buffers) const;
 
   /// These three take aliases into account.
   std::optional<Escape> getEscape(mlir::Value buffer) const;

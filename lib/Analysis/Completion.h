@@ -7,6 +7,9 @@
 
 namespace memplan {
 
+/// Whether a value of this type stands for work that can be waited for.
+bool isToken(mlir::Type type);
+
 /// Whether an op may still be at work after control has passed it.
 bool isAsynchronous(mlir::Operation *op);
 
@@ -25,6 +28,7 @@ public:
 
 private:
   mlir::Operation *findLastOverlap(mlir::Operation *op) const;
+  mlir::Operation *getEarlier(mlir::Operation *lhs, mlir::Operation *rhs) const;
   mlir::Operation *followToken(mlir::Value token) const;
   mlir::Operation *followUse(mlir::OpOperand &use) const;
 

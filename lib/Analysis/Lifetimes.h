@@ -11,6 +11,7 @@
 #include "Analysis/BufferFlow.h"
 #include "Analysis/Completion.h"
 #include "Analysis/Timeline.h"
+#include "mlir/IR/Dominance.h"
 
 namespace memplan {
 
@@ -26,14 +27,25 @@ struct Lifetime {
 
   Steps getHull() const;
   bool contains(int64_t step) const;
+  void add(llvm::ArrayRef<Steps> more);
 };
 
 class Lifetimes {
 public:
-  Lifetimes(mlir::FunctionOpInterface function, const CallGraph &calls);
+  Lifetimes(mlir::FunctionOpInterface function, const Calls &calls);
 
   /// The lifetime of what an op allocates, whatever the kind of allocation.
   Lifetime get(mlir::Value buffer) const;
+
+  /// Whether two buffers never exist at once, although both may be live at one
+  /// step: the results of a conditional's two branches, say.
+  bool areExclusive(mlir::Value lhs, const Lifetime &lhsLifetime,
+                    mlir::Value rhs, const Lifetime &rhsLifetime) const;
+
+  /// Whether a buffer reaches a block argument or a region's result.
+  bool passesThroughBranch(mlir::Value buffer) const {
+    return branching.contains(buffer);
+  }
 
   const BufferFlow &getFlow() const { return flow; }
   const Timeline &getTimeline() const { return timeline; }
@@ -45,24 +57,30 @@ private:
     Steps live;
     /// From the first access to the last.
     Steps accessed;
+    /// The asynchronous user that is the last to finish.
+    mlir::Operation *lastWork = nullptr;
   };
 
-  void findNeed(mlir::Value value, const BufferFlow::Node &node);
-  Steps stretch(mlir::Value value, mlir::Operation *user) const;
+  int64_t getFinish(mlir::Operation *work) const;
+  Steps stretch(mlir::Value value, mlir::Operation *user, Need &need) const;
+  Need findNeed(mlir::Value value, const BufferFlow::Node &node) const;
   void summarizeAliases();
-  void traceAliases(mlir::Value buffer, Lifetime &lifetime) const;
+
   int64_t findStart(mlir::Value buffer) const;
+  void traceAliases(mlir::Value buffer, Lifetime &lifetime) const;
+  void checkFinishes(mlir::Operation *work, mlir::Region *home,
+                     Lifetime &lifetime) const;
   void coverConcurrentWork(mlir::Value buffer, Lifetime &lifetime) const;
 
   mlir::FunctionOpInterface function;
   BufferFlow flow;
   Timeline timeline;
   Completion completion;
+  mlir::DominanceInfo dominance;
   llvm::DenseMap<mlir::Value, Need> needs;
-  llvm::MapVector<mlir::Value, mlir::Operation *> unfinishedUsers;
   /// For each value, the alias that is extreme in one respect.
-  llvm::DenseMap<mlir::Value, mlir::Value> lastLive, firstAccessed, unfinished,
-      branching;
+  llvm::DenseMap<mlir::Value, mlir::Value> lastLive, firstAccessed,
+      lastFinished, branching;
 };
 
 } // namespace memplan

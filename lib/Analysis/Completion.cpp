@@ -1,0 +1,192 @@
+//===- Completion.cpp - When asynchronous work has finished ---------------===//
+//
+// Work that is issued after an op and depends on it cannot overlap with it, so
+// along a chain of tokens each op finishes "at once":
+//
+//   %a = launch async            last overlap: itself
+//   %b = launch async [%a]       last overlap: the host store
+//   memref.store ...
+//   gpu.wait [%b]
+//
+// Ops are visited last to first, so each builds on its dependents' answers.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Completion.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Async/IR/Async.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
+using namespace mlir;
+using namespace memplan;
+
+bool memplan::isToken(Type type) {
+  return isa<gpu::AsyncTokenType, async::TokenType, async::ValueType,
+             nvgpu::DeviceAsyncTokenType>(type);
+}
+
+bool memplan::isAsynchronous(Operation *op) {
+  if (auto device = dyn_cast<gpu::AsyncOpInterface>(op))
+    return device.getAsyncToken() != nullptr;
+  return isa<async::ExecuteOp, async::CallOp, memref::DmaStartOp,
+             affine::AffineDmaStartOp, nvgpu::DeviceAsyncCopyOp,
+             nvgpu::DeviceAsyncCreateGroupOp, nvgpu::TmaAsyncLoadOp,
+             nvgpu::TmaAsyncStoreOp>(op);
+}
+
+/// Whether control passes `op` only once the work behind its tokens is done.
+static bool isWait(Operation *op) {
+  if (auto wait = dyn_cast<nvgpu::DeviceAsyncWaitOp>(op))
+    return wait.getNumGroups().value_or(0) == 0;
+  return isa<async::AwaitOp>(op) ||
+         (isa<gpu::AsyncOpInterface>(op) && !isAsynchronous(op));
+}
+
+static bool mayTouchMemory(Operation *op) {
+  return !isa<gpu::WaitOp, async::AwaitOp, async::AwaitAllOp>(op) &&
+         !hasSingleEffect<MemoryEffects::Allocate>(op) &&
+         (op->getNumRegions() != 0 || !isMemoryEffectFree(op));
+}
+
+Completion::Completion(Operation *function, const Timeline &timeline)
+    : timeline(timeline) {
+  SmallVector<Operation *> asynchronous;
+  function->walk([&](Operation *op) {
+    if (isAsynchronous(op))
+      asynchronous.push_back(op);
+  });
+  if (asynchronous.empty())
+    return;
+
+  function->walk([&](Block *block) {
+    Operation *work = nullptr;
+    for (Operation &op : *block) {
+      previousWork[&op] = work;
+      if (mayTouchMemory(&op))
+        work = &op;
+    }
+  });
+  for (Operation *op : llvm::reverse(asynchronous))
+    lastOverlaps[op] = findLastOverlap(op);
+}
+
+/// The wait for a DMA is the next one in its block with the same tag.
+static Operation *findDmaWait(Operation *start) {
+  for (Operation *op = start; op; op = op->getNextNode()) {
+    auto dma = dyn_cast<memref::DmaStartOp>(start);
+    if (auto wait = dyn_cast<memref::DmaWaitOp>(op);
+        wait && dma && wait.getTagMemRef() == dma.getTagMemRef() &&
+        llvm::equal(wait.getTagIndices(), dma.getTagIndices()))
+      return op;
+    auto affineDma = dyn_cast<affine::AffineDmaStartOp>(start);
+    if (auto wait = dyn_cast<affine::AffineDmaWaitOp>(op);
+        wait && affineDma && wait.getTagMemRef() == affineDma.getTagMemRef() &&
+        wait.getTagMap() == affineDma.getTagMap() &&
+        llvm::equal(wait.getTagIndices(), affineDma.getTagIndices()))
+      return op;
+  }
+  return nullptr;
+}
+
+Operation *Completion::findLastOverlap(Operation *op) const {
+  if (isa<memref::DmaStartOp, affine::AffineDmaStartOp>(op))
+    return findDmaWait(op);
+  Operation *last = nullptr;
+  for (Value result : op->getResults())
+    if (isToken(result.getType()))
+      last = getEarlier(last, followToken(result));
+  return last;
+}
+
+Operation *Completion::getEarlier(Operation *lhs, Operation *rhs) const {
+  if (!lhs || !rhs)
+    return lhs ? lhs : rhs;
+  return timeline.get(lhs).end <= timeline.get(rhs).end ? lhs : rhs;
+}
+
+Operation *Completion::followToken(Value token) const {
+  Operation *last = nullptr;
+  // A use in a nested region may never run, so it proves nothing.
+  for (OpOperand &use : token.getUses())
+    if (use.getOwner()->getBlock() == token.getParentBlock())
+      last = getEarlier(last, followUse(use));
+  return last;
+}
+
+/// The first wait for `add`'s group that control must reach after it.
+static Operation *findGroupWait(async::AddToGroupOp add) {
+  Operation *first = nullptr;
+  for (Operation *user : add.getGroup().getUsers()) {
+    Operation *before = user->getBlock()->findAncestorOpInBlock(*add);
+    if (!isa<async::AwaitAllOp>(user) || !before ||
+        !before->isBeforeInBlock(user))
+      continue;
+    if (!first || (first->getBlock() == user->getBlock() &&
+                   user->isBeforeInBlock(first)))
+      first = user;
+  }
+  return first;
+}
+
+/// Whether waiting for the token `to` also waits for `from`, in one block.
+static bool dependsOn(Value to, Value from) {
+  llvm::SetVector<Value> pending;
+  pending.insert(to);
+  for (size_t index = 0; index < pending.size(); ++index) {
+    Operation *op = pending[index].getDefiningOp();
+    if (op && isAsynchronous(op) && op->getBlock() == from.getParentBlock())
+      pending.insert_range(op->getOperands());
+  }
+  return pending.contains(from);
+}
+
+/// The result of the op around `yield` that stands for every token which has
+/// passed through it, if there is one.
+static Value findYieldedResult(OpOperand &yield) {
+  Operation *parent = yield.getOwner()->getParentOp();
+  unsigned index = yield.getOperandNumber();
+  if (!yield.getOwner()->hasTrait<OpTrait::ReturnLike>() ||
+      isAsynchronous(parent) || !isa<RegionBranchOpInterface>(parent) ||
+      parent->getNumResults() != yield.getOwner()->getNumOperands())
+    return {};
+  OpResult result = parent->getResult(index);
+  if (!mayRepeat(*yield.getOwner()->getParentRegion()))
+    return result;
+  auto loop = dyn_cast<LoopLikeOpInterface>(parent);
+  Value carried = loop ? loop.getTiedLoopRegionIterArg(result) : nullptr;
+  return carried && dependsOn(yield.get(), carried) ? result : nullptr;
+}
+
+Operation *Completion::followUse(OpOperand &use) const {
+  Operation *user = use.getOwner();
+  Operation *producer = use.get().getDefiningOp();
+  if (auto add = dyn_cast<async::AddToGroupOp>(user))
+    return findGroupWait(add);
+  if (user->hasTrait<OpTrait::IsTerminator>()) {
+    Value result = findYieldedResult(use);
+    return result ? followToken(result) : nullptr;
+  }
+
+  // What stands between the producer and the user may overlap with the work.
+  Operation *between = previousWork.lookup(user);
+  if (!between || between->isBeforeInBlock(producer))
+    between = producer;
+  if (isWait(user))
+    return between;
+  if (isAsynchronous(user)) {
+    Operation *later = getLastOverlap(user);
+    return later == user ? between : later;
+  }
+
+  // A loop that chains each trip to the last passes its token through.
+  auto loop = dyn_cast<LoopLikeOpInterface>(user);
+  BlockArgument carried = loop ? loop.getTiedLoopRegionIterArg(&use) : nullptr;
+  OpOperand *yield = carried ? loop.getTiedLoopYieldedValue(carried) : nullptr;
+  Value result = yield ? findYieldedResult(*yield) : nullptr;
+  return result ? followToken(result) : nullptr;
+}

@@ -1,0 +1,186 @@
+//===- InlineCalls.cpp - Inline the calls that hinder planning ------------===//
+//
+// Callees are handled first, so that what is inlined has had its own calls
+// dealt with. A call that cannot be inlined stays, and memplan-import then says
+// which buffers that leaves unplanned.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Calls.h"
+#include "memplan/Dialect/MemPlan.h"
+#include "memplan/Passes/Plan.h"
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/Inliner.h"
+#include "mlir/Transforms/InliningUtils.h"
+
+namespace memplan {
+#define GEN_PASS_DEF_INLINECALLSPASS
+#include "memplan/Passes/Plan.h.inc"
+} // namespace memplan
+
+using namespace mlir;
+using namespace memplan;
+
+/// Inlining a chain of functions that each call the next twice doubles the
+/// program at every step.
+static constexpr int64_t kMaxInlinedOps = 1'000'000;
+
+namespace {
+/// What a function holds, its callees included.
+struct Contents {
+  int64_t ownOps = 0;
+  bool allocates = false;
+  bool frees = false;
+  bool forbidsReuse = false;
+  bool growsStack = false;
+};
+
+/// Notes the calls that inlining copies, which may need inlining in turn.
+struct CallCollector : InlinerInterface {
+  using InlinerInterface::InlinerInterface;
+
+  void processInlinedBlocks(iterator_range<Region::iterator> blocks) override {
+    for (Block &block : blocks)
+      block.walk([&](func::CallOp call) { pending.push_back(call); });
+  }
+
+  SmallVector<func::CallOp> pending;
+};
+
+struct InlineCallsPass : memplan::impl::InlineCallsPassBase<InlineCallsPass> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<scf::SCFDialect>();
+    func::registerInlinerExtension(registry);
+  }
+  void runOnOperation() override;
+};
+
+class CallInliner {
+public:
+  CallInliner(ModuleOp module, bool inlinesAll)
+      : module(module), calls(module), inlinesAll(inlinesAll) {}
+
+  void run();
+
+private:
+  func::FuncOp resolve(func::CallOp call);
+  Contents survey(FunctionOpInterface function);
+  bool shouldInline(func::CallOp call, func::FuncOp callee);
+  void inlineInto(FunctionOpInterface caller);
+
+  ModuleOp module;
+  Calls calls;
+  bool inlinesAll;
+  SymbolTableCollection tables;
+  DenseMap<Operation *, Contents> contents;
+  DenseSet<Operation *> inlined;
+  int64_t budget = kMaxInlinedOps;
+};
+} // namespace
+
+func::FuncOp CallInliner::resolve(func::CallOp call) {
+  return tables.lookupNearestSymbolFrom<func::FuncOp>(call,
+                                                      call.getCalleeAttr());
+}
+
+Contents CallInliner::survey(FunctionOpInterface function) {
+  Contents found;
+  function.getFunctionBody().walk([&](Operation *op) {
+    ++found.ownOps;
+    bool isStack = isa<memref::AllocaOp>(op);
+    found.growsStack |= isStack;
+    found.allocates |= !isStack && hasEffect<MemoryEffects::Allocate>(op);
+    found.frees |= hasEffect<MemoryEffects::Free>(op);
+    found.forbidsReuse |= op->hasAttr(kNoReuseAttr);
+    if (auto call = dyn_cast<func::CallOp>(op))
+      found.allocates |= contents.lookup(resolve(call)).allocates;
+  });
+  return found;
+}
+
+bool CallInliner::shouldInline(func::CallOp call, func::FuncOp callee) {
+  if (!callee || callee.isExternal() || calls.isRecursive(callee))
+    return false;
+  Contents held = contents.lookup(callee);
+  // Stack buffers are released on return, which an inlined body never does.
+  if (held.growsStack && (!isa<FunctionOpInterface>(call->getParentOp()) ||
+                          !call->getBlock()->isEntryBlock()))
+    return false;
+  auto hasBuffer = [](TypeRange types) {
+    return llvm::any_of(types, llvm::IsaPred<BaseMemRefType>);
+  };
+  return inlinesAll || held.forbidsReuse || hasBuffer(call.getResultTypes()) ||
+         (held.frees && hasBuffer(call.getOperandTypes())) ||
+         (held.allocates && isConcurrent(call));
+}
+
+/// Gives a call a region of its own, since most regions take only one block.
+static void wrapInRegion(func::CallOp call) {
+  OpBuilder builder(call);
+  auto region = scf::ExecuteRegionOp::create(builder, call.getLoc(),
+                                             call.getResultTypes());
+  call->replaceAllUsesWith(region);
+  Block *body = builder.createBlock(&region.getRegion());
+  call->moveBefore(body, body->end());
+  scf::YieldOp::create(builder, call.getLoc(), call.getResults());
+}
+
+void CallInliner::inlineInto(FunctionOpInterface caller) {
+  CallCollector inliner(caller.getContext());
+  caller->walk([&](func::CallOp call) { inliner.pending.push_back(call); });
+  while (!inliner.pending.empty()) {
+    func::CallOp call = inliner.pending.pop_back_val();
+    func::FuncOp callee = resolve(call);
+    if (!shouldInline(call, callee))
+      continue;
+    int64_t size = contents.lookup(callee).ownOps;
+    if (size > budget) {
+      emitRemark(call.getLoc()) << "not inlined: inlining may add at most "
+                                << kMaxInlinedOps << " ops to a module";
+      return;
+    }
+    if (!callee.getBody().hasOneBlock() &&
+        !isa<FunctionOpInterface, scf::ExecuteRegionOp>(call->getParentOp()))
+      wrapInRegion(call);
+    if (failed(inlineCall(inliner, InlinerConfig().getCloneCallback(), call,
+                          callee, &callee.getBody())))
+      continue;
+    call.erase();
+    budget -= size;
+    inlined.insert(callee);
+  }
+}
+
+void CallInliner::run() {
+  ArrayRef<FunctionOpInterface> functions = calls.getCalleesFirst();
+  for (FunctionOpInterface function : functions) {
+    inlineInto(function);
+    contents[function] = survey(function);
+  }
+
+  // Callers come first here, so only live functions keep their callees.
+  DenseSet<Operation *> named;
+  module.walk([&](SummaryOp summary) {
+    if (FlatSymbolRefAttr function = summary.getFunctionAttr())
+      named.insert(tables.lookupNearestSymbolFrom(summary, function));
+  });
+  SmallVector<FunctionOpInterface> dead;
+  for (FunctionOpInterface function : llvm::reverse(functions)) {
+    if (inlined.contains(function) && function.isPrivate() &&
+        !named.contains(function) && !calls.isAddressTaken(function))
+      dead.push_back(function);
+    else
+      function->walk([&](CallOpInterface call) {
+        named.insert(call.resolveCallableInTable(&tables));
+      });
+  }
+  for (FunctionOpInterface function : dead)
+    function.erase();
+}
+
+void InlineCallsPass::runOnOperation() { CallInliner(getOperation(), all).run(); }
