@@ -49,6 +49,8 @@ struct PlanOptions {
   std::vector<std::string> skip;
   /// The entry's arguments that it may overwrite.
   std::vector<unsigned> donate;
+  /// The bound of each dynamic dimension of an entry's arguments that has none.
+  std::optional<int64_t> dynamicBound;
   WorkspaceMode workspace = WorkspaceMode::Alloc;
   /// Makes an unplanned temporary an error, for targets with no heap.
   bool requirePlanned = false;

@@ -54,15 +54,16 @@ void Calls::findUses(Operation *module) {
 }
 
 void Calls::sortCalleesFirst(Operation *module) {
+  using Groups = llvm::scc_iterator<CallGraphNode *, llvm::GraphTraits<const CallGraphNode *>>;
   const CallGraph graph(module);
   DenseSet<Operation *> seen;
-  // The graph's entry leads only to what is visible from outside.
+  // The graph's own entry leads only to what is visible from outside.
   module->walk<WalkOrder::PreOrder>([&](FunctionOpInterface root) {
-    const CallGraphNode *start =
+    CallGraphNode *start =
         root.isExternal() ? nullptr : graph.lookupNode(&root.getFunctionBody());
     if (!start || seen.contains(root))
       return WalkResult::skip();
-    for (auto group = llvm::scc_begin(start); !group.isAtEnd(); ++group) {
+    for (auto group = Groups::begin(start); !group.isAtEnd(); ++group) {
       for (const CallGraphNode *node : *group) {
         auto function = node->isExternal()
                             ? nullptr

@@ -10,6 +10,12 @@ namespace memplan {
 /// The memory spaces of a GPU that have finite pools, as NVVM numbers them.
 inline constexpr int64_t kSharedSpace = 3, kConstantSpace = 4;
 
+/// On a pool: the op that must allocate its arena, where `memref.alloc` would
+/// give the wrong memory.
+inline constexpr llvm::StringLiteral kAllocatorAttr = "memplan.allocator",
+                                     kDeviceAllocator = "gpu.alloc",
+                                     kHostSharedAllocator = "gpu.alloc host_shared";
+
 /// Whether `space` is `#gpu.address_space<workgroup>` or 3.
 bool isSharedSpace(mlir::Attribute space);
 bool isConstantSpace(mlir::Attribute space);

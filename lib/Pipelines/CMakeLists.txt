@@ -6,6 +6,8 @@ add_memplan_library(MemPlanPipelines
   MLIR LINK
   MemPlanBufferize
   MemPlanDialect
+  MemPlanPlan
   MemPlanReport
+  MemPlanToMemRef
   MemPlanPoolTransforms
   )

@@ -40,6 +40,8 @@ struct TextOptions : PassPipelineOptions<TextOptions> {
                                desc("Shrinking techniques to leave out")};
   ListOption<unsigned> donate{*this, "donate",
                               desc("Arguments that the entry may overwrite")};
+  Option<std::string> dynamicBound{
+      *this, "dynamic-bound", desc("The bound of dynamic argument dimensions")};
   Option<WorkspaceMode> workspace{
       *this, "workspace", desc("Where the arena comes from"),
       init(WorkspaceMode::Alloc), getWorkspaceValues()};
@@ -97,6 +99,7 @@ FailureOr<PlanOptions> TextOptions::parse(StringRef text,
   if (failed(readSize(addressMax, options.addressMax, refuse)) ||
       failed(readSize(base, options.base, refuse)) ||
       failed(readSize(granule, options.granule, refuse)) ||
+      failed(readSize(dynamicBound, options.dynamicBound, refuse)) ||
       failed(readSize(capacity, options.capacity, refuse)))
     return failure();
   return options;

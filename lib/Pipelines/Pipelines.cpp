@@ -5,6 +5,7 @@
 #include "Pipelines/Stages.h"
 #include "Report/Reporter.h"
 #include "memplan/Dialect/MemPlan.h"
+#include "memplan/Passes/ToMemRef.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -47,4 +48,5 @@ void memplan::buildPlacePipeline(OpPassManager &pm,
 
 void memplan::buildPlanPipeline(OpPassManager &pm, const PlanOptions &options) {
   buildPlacePipeline(pm, options);
+  pm.addPass(createConvertToMemRefPass({options.workspace}));
 }

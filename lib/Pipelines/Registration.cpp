@@ -5,6 +5,7 @@
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
 #include "memplan/Passes/Shrink.h"
+#include "memplan/Passes/ToMemRef.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
@@ -22,8 +23,10 @@ void memplan::registerDialects(DialectRegistry &registry) {
 }
 
 static void registerPassFamilies() {
+  registerPlanPasses();
   registerPoolPasses();
   registerShrinkPasses();
+  registerToMemRefPasses();
 }
 
 static void registerPipelines() {

@@ -30,6 +30,11 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
   pm.addPass(
       createBufferizePass({llvm::to_vector(options.donate), options.entry}));
   pm.addPass(createPoolsStage(options));
+  // A call's frame is always reused, and kernels are launched from the entry.
+  pm.addPass(createInlineCallsPass(
+      {.all = targetsGPU(options) || options.reuseLimit || options.sanitize}));
+  pm.addPass(createImportPass(
+      {options.requirePlanned, options.dynamicBound.value_or(kMaxBytes)}));
 }
 
 /// From linalg ops on intervals to kernels.
@@ -38,6 +43,11 @@ static void addKernelStages(OpPassManager &pm, const PlanOptions &options) {}
 /// From intervals and local buffers to verified offsets.
 static void addOffsetStages(OpPassManager &pm, const PlanOptions &options) {
   int64_t capacity = options.capacity.value_or(kMaxBytes);
+  pm.addPass(createAssignPass({.effort = options.effort,
+                               .capacity = capacity,
+                               .reuseLimit = options.reuseLimit.value_or(kMaxBytes),
+                               .exportProblem = options.exportProblem,
+                               .entry = options.entry}));
   pm.addPass(createAppendPass({capacity}));
 }
 

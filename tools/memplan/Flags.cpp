@@ -60,6 +60,8 @@ Exit ModelFlags::read(PlanOptions &options) const {
   options.shrink = shrink;
   options.skip.assign(skip.begin(), skip.end());
   options.donate.assign(donate.begin(), donate.end());
+  if (dynamicBound.getNumOccurrences())
+    options.dynamicBound = dynamicBound.getValue();
   options.requirePlanned = requirePlanned;
   if (reuseLimit.getNumOccurrences())
     options.reuseLimit = reuseLimit.getValue();

@@ -58,6 +58,9 @@ struct ModelFlags {
   cl::list<unsigned> donate{"donate", cl::CommaSeparated,
                             cl::value_desc("index"),
                             cl::desc("Arguments that the entry may overwrite")};
+  cl::opt<unsigned> dynamicBound{
+      "dynamic-bound", cl::value_desc("size"),
+      cl::desc("The largest that a dynamic dimension of an argument is")};
   cl::opt<bool> requirePlanned{
       "require-planned", cl::desc("Make an unplanned temporary an error")};
   cl::opt<unsigned> reuseLimit{

@@ -35,6 +35,8 @@ def ImportPass : Pass<"memplan-import", "::mlir::ModuleOp"> {
   let options = [
     Option<"requirePlanned", "require-planned", "bool", "false",
            "Make an unplanned temporary an error">,
+    Option<"dynamicBound", "dynamic-bound", "int64_t", "::memplan::kMaxBytes",
+           "The bound of public functions' dynamic dimensions that have none">,
   ];
   let dependentDialects = [
     "::memplan::MemPlanDialect", "::mlir::arith::ArithDialect",

@@ -16,12 +16,14 @@
 #include "Analysis/Calls.h"
 #include "Dialect/Diagnostics.h"
 #include "Dialect/Pools.h"
+#include "Support/Entry.h"
 #include "Transforms/Plan/Occupants.h"
 #include "Transforms/Plan/PlacementErrors.h"
 #include "Transforms/Plan/PoolLedger.h"
 #include "memplan/Passes/Plan.h"
 #include "memplan/Range/Allocator.h"
 #include "memplan/Solver/CSV.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace memplan {
 #define GEN_PASS_DEF_ASSIGNPASS
@@ -44,6 +46,9 @@ private:
                           ArrayRef<Occupant> occupants,
                           const Lifetimes &lifetimes, PoolLedger &ledger);
   bool isExported(FunctionOpInterface function, PoolOp pool);
+  LogicalResult prepareExport();
+
+  Operation *exported = nullptr;
 };
 } // namespace
 
@@ -80,9 +85,21 @@ static LogicalResult writeProblem(Location loc, StringRef path,
   return success();
 }
 
+LogicalResult AssignPass::prepareExport() {
+  exported = nullptr;
+  if (exportProblem.empty())
+    return success();
+  Location loc = getOperation().getLoc();
+  llvm::Expected<func::FuncOp> function = findEntry(getOperation(), entry);
+  if (!function)
+    return emitError(loc) << toString(function.takeError());
+  exported = *function;
+  // An entry with no buffers has an empty problem.
+  return writeProblem(loc, exportProblem, {});
+}
+
 bool AssignPass::isExported(FunctionOpInterface function, PoolOp pool) {
-  return !exportProblem.empty() && pool == findPool(function) &&
-         function == findEntry(getOperation(), entry);
+  return function == exported && pool == findPool(function);
 }
 
 LogicalResult AssignPass::placePool(FunctionOpInterface function, PoolOp pool,
@@ -184,8 +201,7 @@ void AssignPass::runOnOperation() {
     emitViolation(module.getLoc(), "the deployment", *violation, {});
     return signalPassFailure();
   }
-  if (!exportProblem.empty() &&
-      failed(writeProblem(module.getLoc(), exportProblem, {})))
+  if (failed(prepareExport()))
     return signalPassFailure();
 
   Calls calls(module);

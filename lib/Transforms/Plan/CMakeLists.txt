@@ -11,5 +11,5 @@ add_memplan_library(MemPlanPlan
   PoolChooser.cpp
   PoolLedger.cpp
   PrintLifetimes.cpp
-  MLIR LINK MemPlanAnalysis MemPlanSolver MemPlanTarget
+  MLIR LINK MemPlanAnalysis MemPlanSolver MemPlanSupport MemPlanTarget
   )

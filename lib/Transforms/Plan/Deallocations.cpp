@@ -2,7 +2,6 @@
 
 #include "Transforms/Plan/Deallocations.h"
 
-#include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -66,13 +65,13 @@ static void eraseFree(OpOperand &use) {
   free->erase();
 }
 
-static void guardFree(OpOperand &use, ArrayRef<FlatSymbolRefAttr> pools) {
+static void guardFree(OpOperand &use, ArrayRef<PoolOp> pools) {
   OpBuilder builder(use.getOwner());
   Location loc = use.getOwner()->getLoc();
   Value yes = arith::ConstantIntOp::create(builder, loc, 1, 1);
   Value isOnHeap = yes;
-  for (FlatSymbolRefAttr pool : pools) {
-    Value isInPool = ContainsOp::create(builder, loc, pool, use.get());
+  for (PoolOp pool : pools) {
+    Value isInPool = ContainsOp::create(builder, loc, builder.getI1Type(), pool.getSymName(), use.get());
     isOnHeap = builder.createOrFold<arith::AndIOp>(
         loc, arith::XOrIOp::create(builder, loc, isInPool, yes), isOnHeap);
   }
@@ -81,17 +80,17 @@ static void guardFree(OpOperand &use, ArrayRef<FlatSymbolRefAttr> pools) {
 
 void memplan::removeDeallocations(
     const BufferFlow &flow,
-    const llvm::MapVector<Value, FlatSymbolRefAttr> &planned) {
+    const llvm::MapVector<Value, PoolOp> &planned) {
   SmallVector<Value> others;
   for (const auto &[value, node] : flow.getNodes())
     if (node.isOrigin && !planned.contains(value))
       others.push_back(value);
   DenseSet<Value> mayBeOther = flow.findReachedFrom(others);
 
-  llvm::MapVector<FlatSymbolRefAttr, SmallVector<Value>> members;
+  llvm::MapVector<PoolOp, SmallVector<Value>> members;
   for (auto [buffer, pool] : planned)
     members[pool].push_back(buffer);
-  DenseMap<Value, SmallVector<FlatSymbolRefAttr, 1>> pools;
+  DenseMap<Value, SmallVector<PoolOp, 1>> pools;
   for (const auto &[pool, buffers] : members)
     for (Value alias : flow.findReachedFrom(buffers))
       pools[alias].push_back(pool);

@@ -4,6 +4,7 @@
 #define MEMPLAN_TRANSFORMS_PLAN_DEALLOCATIONS_H
 
 #include "Analysis/BufferFlow.h"
+#include "memplan/Dialect/MemPlan.h"
 
 namespace memplan {
 
@@ -12,7 +13,7 @@ namespace memplan {
 /// guarded by a test at run time. The flow's lists of uses go stale.
 void removeDeallocations(
     const BufferFlow &flow,
-    const llvm::MapVector<mlir::Value, mlir::FlatSymbolRefAttr> &planned);
+    const llvm::MapVector<mlir::Value, PoolOp> &planned);
 
 /// Replaces the token of an asynchronous `gpu` op that is about to be erased
 /// with one that stands for the op's dependencies.

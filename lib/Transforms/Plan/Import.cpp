@@ -257,9 +257,9 @@ LogicalResult FunctionImporter::run() {
   if (refused)
     return failure();
 
-  llvm::MapVector<Value, FlatSymbolRefAttr> planned;
+  llvm::MapVector<Value, PoolOp> planned;
   for (const Candidate &candidate : candidates)
-    planned[candidate.buffer] = FlatSymbolRefAttr::get(candidate.pool);
+    planned[candidate.buffer] = candidate.pool;
   removeDeallocations(lifetimes.getFlow(), planned);
 
   SmallVector<IntervalOp> intervals =

@@ -1,0 +1,8 @@
+add_memplan_library(MemPlanToMemRef
+  ArenaNeeds.cpp
+  ArenaStorage.cpp
+  ArenaViews.cpp
+  ConvertToMemRef.cpp
+  PoolImage.cpp
+  MLIR LINK MemPlanAnalysis
+  )
