@@ -21,7 +21,8 @@ static BufferFlow::Node classifyUses(Value value, const Calls &calls) {
     if (effects.returns)
       node.returnedBy = use.getOwner();
     if (!effects.escape.empty())
-      node.escape = Escape{use.getOwner(), effects.escape, value.getType().isIntOrIndex()};
+      node.escape = Escape{use.getOwner(), effects.escape,
+                           value.getType().isIntOrIndex()};
   }
   return node;
 }

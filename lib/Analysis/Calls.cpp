@@ -54,7 +54,8 @@ void Calls::findUses(Operation *module) {
 }
 
 void Calls::sortCalleesFirst(Operation *module) {
-  using Groups = llvm::scc_iterator<CallGraphNode *, llvm::GraphTraits<const CallGraphNode *>>;
+  using Groups = llvm::scc_iterator<CallGraphNode *,
+                                    llvm::GraphTraits<const CallGraphNode *>>;
   const CallGraph graph(module);
   DenseSet<Operation *> seen;
   // The graph's own entry leads only to what is visible from outside.
@@ -135,8 +136,7 @@ StringRef Calls::getArenaObstacle(Operation *function) const {
   return get(function).arenaObstacle;
 }
 
-const Calls::Function &
-Calls::get(Operation *function) const {
+const Calls::Function &Calls::get(Operation *function) const {
   static const Function unused;
   auto found = functions.find(function);
   return found == functions.end() ? unused : found->second;
@@ -146,13 +146,11 @@ FunctionOpInterface Calls::getCallee(Operation *call) const {
   return callees.lookup(call);
 }
 
-ArrayRef<CallOpInterface>
-Calls::getCallsTo(Operation *function) const {
+ArrayRef<CallOpInterface> Calls::getCallsTo(Operation *function) const {
   return get(function).incoming;
 }
 
-ArrayRef<CallOpInterface>
-Calls::getCallsFrom(Operation *function) const {
+ArrayRef<CallOpInterface> Calls::getCallsFrom(Operation *function) const {
   return get(function).outgoing;
 }
 
@@ -164,9 +162,8 @@ bool Calls::isAddressTaken(Operation *function) const {
   return get(function).isAddressTaken;
 }
 
-Calls::ArgumentFate
-Calls::getFate(FunctionOpInterface callee,
-                            unsigned argument) const {
+Calls::ArgumentFate Calls::getFate(FunctionOpInterface callee,
+                                   unsigned argument) const {
   if (ArrayRef<ArgumentFate> fates = get(callee).fates; argument < fates.size())
     return fates[argument];
   if (argument < callee.getNumArguments() &&

@@ -126,8 +126,8 @@ static Operation *findGroupWait(async::AddToGroupOp add) {
     if (!isa<async::AwaitAllOp>(user) || !before ||
         !before->isBeforeInBlock(user))
       continue;
-    if (!first || (first->getBlock() == user->getBlock() &&
-                   user->isBeforeInBlock(first)))
+    if (!first ||
+        (first->getBlock() == user->getBlock() && user->isBeforeInBlock(first)))
       first = user;
   }
   return first;

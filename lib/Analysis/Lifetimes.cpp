@@ -107,7 +107,8 @@ Lifetimes::Need Lifetimes::findNeed(Value value,
   DenseSet<Block *> covered;
   auto addUse = [&](Operation *user) {
     Steps steps = stretch(value, user, need);
-    Block *block = home->getParent()->findAncestorBlockInRegion(*user->getBlock());
+    Block *block =
+        home->getParent()->findAncestorBlockInRegion(*user->getBlock());
     if (block != home)
       coverPaths(home, block, timeline, covered, steps);
     need.live.cover(steps);
@@ -128,23 +129,27 @@ Lifetimes::Need Lifetimes::findNeed(Value value,
 }
 
 void Lifetimes::summarizeAliases() {
-  // Maps each value to the alias whose need has the highest rank, if it has one.
-  auto findHighest = [&](function_ref<std::optional<int64_t>(const Need &)> rank) {
-    SmallVector<std::pair<int64_t, Value>> ranked;
-    for (Value value : flow.getNodes().keys())
-      if (auto need = needs.find(value); need != needs.end())
-        if (std::optional<int64_t> key = rank(need->second))
-          ranked.emplace_back(-*key, value);
-    llvm::stable_sort(ranked, llvm::less_first());
-    return flow.findFirstReached(llvm::to_vector(llvm::make_second_range(ranked)));
-  };
+  // Maps each value to the alias whose need has the highest rank, if it has
+  // one.
+  auto findHighest =
+      [&](function_ref<std::optional<int64_t>(const Need &)> rank) {
+        SmallVector<std::pair<int64_t, Value>> ranked;
+        for (Value value : flow.getNodes().keys())
+          if (auto need = needs.find(value); need != needs.end())
+            if (std::optional<int64_t> key = rank(need->second))
+              ranked.emplace_back(-*key, value);
+        llvm::stable_sort(ranked, llvm::less_first());
+        return flow.findFirstReached(
+            llvm::to_vector(llvm::make_second_range(ranked)));
+      };
   lastLive = findHighest([](const Need &need) { return need.live.end; });
   firstAccessed = findHighest([](const Need &need) {
     return need.accessed.empty() ? std::nullopt
                                  : std::optional(-need.accessed.begin);
   });
   lastFinished = findHighest([&](const Need &need) {
-    return need.lastWork ? std::optional(getFinish(need.lastWork)) : std::nullopt;
+    return need.lastWork ? std::optional(getFinish(need.lastWork))
+                         : std::nullopt;
   });
   branching = flow.findFirstReached(
       llvm::filter_to_vector(flow.getNodes().keys(), [&](Value value) {

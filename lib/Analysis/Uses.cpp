@@ -62,7 +62,8 @@ static SmallVector<Value> findSuccessorInputs(OpOperand &use) {
 
   RegionBranchSuccessorMapping mapping;
   if (auto parent = dyn_cast<RegionBranchOpInterface>(op))
-    parent.getSuccessorOperandInputMapping(mapping, RegionBranchPoint::parent());
+    parent.getSuccessorOperandInputMapping(mapping,
+                                           RegionBranchPoint::parent());
   else if (auto yield = dyn_cast<RegionBranchTerminatorOpInterface>(op))
     if (auto parent = dyn_cast<RegionBranchOpInterface>(op->getParentOp()))
       parent.getSuccessorOperandInputMapping(mapping, RegionBranchPoint(yield));
@@ -121,7 +122,7 @@ static std::optional<UseEffects> classifyKnownUse(OpOperand &use) {
           [](auto) { return UseEffects{.accesses = true}; })
       .Case([](memref::ExtractAlignedPointerAsIndexOp op) {
         return onlyDecidesOwnership(op) ? UseEffects()
-                                  : escapes("has its address taken");
+                                        : escapes("has its address taken");
       })
       .Case([&](memref::ReallocOp) { return escapes("is reallocated"); })
       .Case([&](UnrealizedConversionCastOp op) {
@@ -159,8 +160,7 @@ static UseEffects classifyPureUse(OpOperand &use) {
   return effects;
 }
 
-static UseEffects classifyUseByInterfaces(OpOperand &use,
-                                          const Calls &calls) {
+static UseEffects classifyUseByInterfaces(OpOperand &use, const Calls &calls) {
   Operation *op = use.getOwner();
   if (auto call = dyn_cast<CallOpInterface>(op))
     return classifyCallUse(use, call, calls);

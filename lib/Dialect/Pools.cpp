@@ -59,7 +59,8 @@ PoolOp memplan::findPool(Operation *from, Attribute space) {
     if (!table->hasTrait<OpTrait::SymbolTable>())
       continue;
     for (PoolOp pool : table->getRegion(0).getOps<PoolOp>())
-      if (!pool.getHost() && !pool->hasAttr(kAllocatorAttr) && pool.holds(space))
+      if (!pool.getHost() && !pool->hasAttr(kAllocatorAttr) &&
+          pool.holds(space))
         return pool;
   }
   return {};

@@ -14,7 +14,8 @@ inline constexpr int64_t kSharedSpace = 3, kConstantSpace = 4;
 /// give the wrong memory.
 inline constexpr llvm::StringLiteral kAllocatorAttr = "memplan.allocator",
                                      kDeviceAllocator = "gpu.alloc",
-                                     kHostSharedAllocator = "gpu.alloc host_shared";
+                                     kHostSharedAllocator =
+                                         "gpu.alloc host_shared";
 
 /// Whether `space` is `#gpu.address_space<workgroup>` or 3.
 bool isSharedSpace(mlir::Attribute space);

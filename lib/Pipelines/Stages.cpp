@@ -43,11 +43,12 @@ static void addKernelStages(OpPassManager &pm, const PlanOptions &options) {}
 /// From intervals and local buffers to verified offsets.
 static void addOffsetStages(OpPassManager &pm, const PlanOptions &options) {
   int64_t capacity = options.capacity.value_or(kMaxBytes);
-  pm.addPass(createAssignPass({.effort = options.effort,
-                               .capacity = capacity,
-                               .reuseLimit = options.reuseLimit.value_or(kMaxBytes),
-                               .exportProblem = options.exportProblem,
-                               .entry = options.entry}));
+  pm.addPass(
+      createAssignPass({.effort = options.effort,
+                        .capacity = capacity,
+                        .reuseLimit = options.reuseLimit.value_or(kMaxBytes),
+                        .exportProblem = options.exportProblem,
+                        .entry = options.entry}));
   pm.addPass(createAppendPass({capacity}));
 }
 

@@ -18,8 +18,9 @@ static ArenaNeed getNeedOf(PlaceableOpInterface op, PoolOp pool) {
   Request request = op.getRequest();
   int64_t granule = pool.getRules().granule;
   ArenaNeed need{.alignment = granule};
-  need.add({(request.size.roundedUpTo(granule) + *op.getOffset()).valueOr(kMaxBytes),
-            request.alignment});
+  need.add(
+      {(request.size.roundedUpTo(granule) + *op.getOffset()).valueOr(kMaxBytes),
+       request.alignment});
   if (isa<ConstantOp, AppendedOp>(*op))
     need.storage.insert(op);
   return need;

@@ -64,8 +64,8 @@ buildDeviceCall(ImplicitLocOpBuilder &builder, bool hasToken,
   if (!hasToken)
     return build(Type(), {});
   Type token = builder.getType<gpu::AsyncTokenType>();
-  gpu::AsyncOpInterface call =
-      build(token, gpu::WaitOp::create(builder, token, ValueRange())->getResults());
+  gpu::AsyncOpInterface call = build(
+      token, gpu::WaitOp::create(builder, token, ValueRange())->getResults());
   gpu::WaitOp::create(builder, Type(), call.getAsyncToken());
   return call;
 }
@@ -75,7 +75,8 @@ buildDeviceCall(ImplicitLocOpBuilder &builder, bool hasToken,
 static bool usesTokens(func::FuncOp function) {
   return function
       .walk([](gpu::AsyncOpInterface op) {
-        return op.getAsyncToken() ? WalkResult::interrupt() : WalkResult::advance();
+        return op.getAsyncToken() ? WalkResult::interrupt()
+                                  : WalkResult::advance();
       })
       .wasInterrupted();
 }
@@ -86,8 +87,8 @@ Value ArenaStorage::allocate(ImplicitLocOpBuilder &builder,
   bool isHostShared = allocator && allocator == kHostSharedAllocator;
   bool hasTokens = allocator && usesTokens(entry);
   Padding padding = getPadding(allocator ? kDeviceAlignment : kMaxBytes);
-  MemRefType type = getBytesType(
-      (CheckedInt(need.bytes) + padding.bytes).valueOr(kMaxBytes));
+  MemRefType type =
+      getBytesType((CheckedInt(need.bytes) + padding.bytes).valueOr(kMaxBytes));
 
   Value storage;
   if (allocator)
@@ -116,19 +117,22 @@ Value ArenaStorage::allocate(ImplicitLocOpBuilder &builder,
 
 Operation *ArenaStorage::insertGlobal(Operation *user, const Twine &name,
                                       MemRefType type, Attribute value,
-                                      bool isConstant, int64_t alignment) const {
+                                      bool isConstant,
+                                      int64_t alignment) const {
   OpBuilder builder(pool.getContext());
   auto global = memref::GlobalOp::create(
-      builder, pool.getLoc(), name.str(), builder.getStringAttr("private"), type,
-      value, isConstant, builder.getI64IntegerAttr(alignment));
+      builder, pool.getLoc(), name.str(), builder.getStringAttr("private"),
+      type, value, isConstant, builder.getI64IntegerAttr(alignment));
   Operation *module = SymbolTable::getNearestSymbolTable(user);
-  tables.getSymbolTable(module).insert(global, module->getRegion(0).front().begin());
+  tables.getSymbolTable(module).insert(global,
+                                       module->getRegion(0).front().begin());
   return global;
 }
 
 static Value buildGetGlobal(ImplicitLocOpBuilder &builder, Operation *op) {
   auto global = cast<memref::GlobalOp>(op);
-  return memref::GetGlobalOp::create(builder, global.getType(), global.getSymName());
+  return memref::GetGlobalOp::create(builder, global.getType(),
+                                     global.getSymName());
 }
 
 Value ArenaStorage::declareGlobal(ImplicitLocOpBuilder &builder,
@@ -186,9 +190,12 @@ void ArenaStorage::acceptArgument(ImplicitLocOpBuilder &builder,
         (entry.getName() + "_" + pool.getSymName() + suffix).str(),
         builder.getFunctionType({}, builder.getIndexType()));
     query.setVisibility(entry.getVisibility());
-    tables.getSymbolTable(entry->getParentOp()).insert(query, entry->getIterator());
-    auto body = ImplicitLocOpBuilder::atBlockEnd(entry.getLoc(), query.addEntryBlock());
-    func::ReturnOp::create(body, Value(arith::ConstantIndexOp::create(body, value)));
+    tables.getSymbolTable(entry->getParentOp())
+        .insert(query, entry->getIterator());
+    auto body =
+        ImplicitLocOpBuilder::atBlockEnd(entry.getLoc(), query.addEntryBlock());
+    func::ReturnOp::create(body,
+                           Value(arith::ConstantIndexOp::create(body, value)));
   }
 }
 
@@ -210,7 +217,8 @@ LogicalResult ArenaStorage::initialize(ImplicitLocOpBuilder &builder,
       return failure();
     Value source = buildGetGlobal(
         builder,
-        insertGlobal(owner, SymbolTable::getSymbolName(storage).strref() + "_value",
+        insertGlobal(owner,
+                     SymbolTable::getSymbolName(storage).strref() + "_value",
                      MemRefType::get({bytes}, builder.getI8Type()), *image,
                      /*isConstant=*/true, 1));
     Value target = memref::ViewOp::create(

@@ -47,7 +47,8 @@ private:
   PoolOp findPoolOf(Value buffer, const BufferFlow &flow);
   Value getArena(Operation *user, PoolOp pool);
   Value buildOffsetIn(ImplicitLocOpBuilder &builder, Value arena, Value buffer);
-  Value buildSlotShift(ImplicitLocOpBuilder &builder, IntervalOp op, Value arena);
+  Value buildSlotShift(ImplicitLocOpBuilder &builder, IntervalOp op,
+                       Value arena);
   Value lowerRange(ImplicitLocOpBuilder &builder, Operation *op);
   Value lowerContains(ImplicitLocOpBuilder &builder, ContainsOp op);
   Value lowerDescriptor(ImplicitLocOpBuilder &builder, DescriptorOp op);
@@ -98,7 +99,8 @@ LogicalResult ArenaLowering::findDescribedPools(Operation *root) {
     for (DescriptorOp op : ops) {
       PoolOp pool = flow ? findPoolOf(op.getBuffer(), *flow) : nullptr;
       MemRefType type = op.getBuffer().getType();
-      if (!pool || !type.isStrided() || !getElementRequest(type.getElementType()))
+      if (!pool || !type.isStrided() ||
+          !getElementRequest(type.getElementType()))
         return emitRefusal(op.getLoc(), Kind::Unsupported)
                << "a descriptor needs an address in a pool, and " << type
                << " is not known to be a strided view of one pool's buffers";
@@ -122,13 +124,14 @@ Value ArenaLowering::getArena(Operation *user, PoolOp pool) {
 Value ArenaLowering::buildOffsetIn(ImplicitLocOpBuilder &builder, Value arena,
                                    Value buffer) {
   Value start = memref::ExtractAlignedPointerAsIndexOp::create(builder, arena);
-  Value address = memref::ExtractAlignedPointerAsIndexOp::create(builder, buffer);
+  Value address =
+      memref::ExtractAlignedPointerAsIndexOp::create(builder, buffer);
   return arith::SubIOp::create(builder, address, start);
 }
 
 /// The distance from the interval's first slot to the one that it takes.
-Value ArenaLowering::buildSlotShift(ImplicitLocOpBuilder &builder, IntervalOp op,
-                                    Value arena) {
+Value ArenaLowering::buildSlotShift(ImplicitLocOpBuilder &builder,
+                                    IntervalOp op, Value arena) {
   int64_t stride = op.getSlotStride().valueOr(0);
   Value width = buildIndexConstant(builder, stride);
   if (op.getSlot())
@@ -201,7 +204,8 @@ Value ArenaLowering::lowerRange(ImplicitLocOpBuilder &builder, Operation *op) {
                    getSpan(type, bounds)->valueOr(0));
 }
 
-Value ArenaLowering::lowerContains(ImplicitLocOpBuilder &builder, ContainsOp op) {
+Value ArenaLowering::lowerContains(ImplicitLocOpBuilder &builder,
+                                   ContainsOp op) {
   auto pool = cast<PoolOp>(lookupOutward(op, op.getPoolAttr(), &tables));
   Value arena = getArena(op, pool);
   Value size = builder.createOrFold<arith::MaxUIOp>(
@@ -217,7 +221,8 @@ Value ArenaLowering::lowerDescriptor(ImplicitLocOpBuilder &builder,
   PoolOp pool = describedPools.lookup(op);
   Value buffer = op.getBuffer();
   Type element = op.getBuffer().getType().getElementType();
-  Value elements = memref::ExtractStridedMetadataOp::create(builder, buffer).getOffset();
+  Value elements =
+      memref::ExtractStridedMetadataOp::create(builder, buffer).getOffset();
   Value bytes = arith::MulIOp::create(
       builder, elements,
       buildIndexConstant(builder, getElementRequest(element)->size.valueOr(0)));
@@ -249,7 +254,8 @@ void ArenaLowering::lower(Operation *op) {
               [&](Operation *range) { return lowerRange(builder, range); })
           .Case([&](ContainsOp test) { return lowerContains(builder, test); })
           .Case([&](DescriptorOp record) {
-            return record.use_empty() ? Value() : lowerDescriptor(builder, record);
+            return record.use_empty() ? Value()
+                                      : lowerDescriptor(builder, record);
           })
           .Default(Value());
   if (replacement)

@@ -23,7 +23,8 @@ using ArenaProvider = llvm::function_ref<mlir::Value(
 /// and `address_of` ops under `root` into upstream ops. Pools, storage and
 /// summaries stay. Nothing is changed if a buffer is unplaced, or a descriptor
 /// holds one that is in no pool.
-mlir::LogicalResult lowerToArenas(mlir::Operation *root, ArenaProvider getArena);
+mlir::LogicalResult lowerToArenas(mlir::Operation *root,
+                                  ArenaProvider getArena);
 
 /// Reports each op under `root` that has no offset.
 mlir::LogicalResult checkIsPlaced(mlir::Operation *root);

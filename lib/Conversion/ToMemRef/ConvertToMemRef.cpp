@@ -86,7 +86,8 @@ void ArenaSupplier::addArguments(func::FuncOp function,
                                  const ArenaNeedsByPool &pools) {
   for (const auto &[pool, need] : pools) {
     unsigned index = function.getNumArguments();
-    (void)function.insertArgument(index, ArenaStorage(pool, need, tables).getType(),
+    (void)function.insertArgument(index,
+                                  ArenaStorage(pool, need, tables).getType(),
                                   {}, function.getLoc());
     arenas[{function, pool}] = function.getArgument(index);
   }
@@ -130,13 +131,16 @@ func::FuncOp ArenaSupplier::splitOffEntry(func::FuncOp function) {
   table.insert(entry, position);
   table.insert(function, entry->getIterator());
 
-  auto builder = ImplicitLocOpBuilder::atBlockEnd(entry.getLoc(), entry.addEntryBlock());
+  auto builder =
+      ImplicitLocOpBuilder::atBlockEnd(entry.getLoc(), entry.addEntryBlock());
   func::ReturnOp::create(
-      builder, func::CallOp::create(builder, function, entry.getArguments()).getResults());
+      builder, func::CallOp::create(builder, function, entry.getArguments())
+                   .getResults());
   return entry;
 }
 
-void ArenaSupplier::passArenas(func::CallOp call, const ArenaNeedsByPool &pools) {
+void ArenaSupplier::passArenas(func::CallOp call,
+                               const ArenaNeedsByPool &pools) {
   ImplicitLocOpBuilder builder(call.getLoc(), call);
   for (const auto &[pool, need] : pools) {
     Value arena = arenas.lookup({getArenaOwner(call, pool), pool});
@@ -222,13 +226,15 @@ LogicalResult ArenaSupplier::supplyAll() {
   return declareImages();
 }
 
-Value ArenaSupplier::getArena(OpBuilder &builder, Operation *owner, PoolOp pool) {
+Value ArenaSupplier::getArena(OpBuilder &builder, Operation *owner,
+                              PoolOp pool) {
   if (Value arena = arenas.lookup({owner, pool}))
     return arena;
   ImplicitLocOpBuilder atOwner(owner->getLoc(), builder);
   return ArenaStorage(pool, needs.getStoragePools().find(pool)->second, tables)
-      .getImage(atOwner,
-                images.lookup({SymbolTable::getNearestSymbolTable(owner), pool}));
+      .getImage(
+          atOwner,
+          images.lookup({SymbolTable::getNearestSymbolTable(owner), pool}));
 }
 
 /// Refuses, before anything is changed, what has no upstream form.
@@ -239,7 +245,8 @@ static LogicalResult checkIsConvertible(ModuleOp module) {
   WalkResult result = module.walk([&](Operation *op) -> WalkResult {
     if (isa<TensorMapOp, TextureOp, SampleOp>(op))
       return emitRefusal(op->getLoc(), Kind::Unsupported)
-             << "'" << op->getName() << "' needs the runtime; use memplan-to-nvvm";
+             << "'" << op->getName()
+             << "' needs the runtime; use memplan-to-nvvm";
     if (isa<AddressOfOp, ContainsOp>(op) &&
         !op->getParentOfType<FunctionOpInterface>())
       return op->emitOpError("must be inside a function to be lowered");
@@ -251,7 +258,8 @@ static LogicalResult checkIsConvertible(ModuleOp module) {
         checkRange(pool.getRules(), *placed.getOffset(), placed.getRequest());
     if (range)
       return WalkResult::advance();
-    return emitViolation(op->getLoc(), describeBuffer(op), range.getViolation(), pool);
+    return emitViolation(op->getLoc(), describeBuffer(op), range.getViolation(),
+                         pool);
   });
   return failure(result.wasInterrupted());
 }
@@ -267,7 +275,8 @@ static void eraseDialect(Operation *op) {
     if (isOurAttribute(attribute))
       op->removeDiscardableAttr(attribute.getName());
   auto function = dyn_cast<FunctionOpInterface>(op);
-  for (unsigned index = 0; function && index < function.getNumArguments(); ++index)
+  for (unsigned index = 0; function && index < function.getNumArguments();
+       ++index)
     for (NamedAttribute attribute : function.getArgAttrs(index))
       if (isOurAttribute(attribute))
         function.removeArgAttr(index, attribute.getName());

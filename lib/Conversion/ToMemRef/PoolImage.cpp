@@ -16,7 +16,8 @@ ElementsAttr memplan::getStorageValue(Operation *storage) {
   return cast<AppendedOp>(storage).getValueAttr();
 }
 
-static LogicalResult copyValue(ElementsAttr value, MutableArrayRef<char> bytes) {
+static LogicalResult copyValue(ElementsAttr value,
+                               MutableArrayRef<char> bytes) {
   if (bytes.empty())
     return success();
   if (auto resource = dyn_cast<DenseResourceElementsAttr>(value)) {
@@ -38,7 +39,8 @@ static LogicalResult copyValue(ElementsAttr value, MutableArrayRef<char> bytes) 
   // An attribute does not pad its elements, as memory may.
   ArrayRef<char> data = dense.getRawData();
   size_t width = data.size() / (dense.isSplat() ? 1 : dense.getNumElements());
-  if (width > stride || (width != stride && isa<ComplexType>(dense.getElementType())))
+  if (width > stride ||
+      (width != stride && isa<ComplexType>(dense.getElementType())))
     return failure();
   for (int64_t index = 0; index < dense.getNumElements(); ++index)
     llvm::copy(data.slice(dense.isSplat() ? 0 : index * width, width),
@@ -61,7 +63,8 @@ memplan::buildPoolImage(ArrayRef<Operation *> storage, int64_t begin,
         *placed.getOffset() - begin, placed.getRequest().size.valueOr(0));
     if (value && failed(copyValue(value, bytes)))
       return emitRefusal(op->getLoc(), Kind::Unsupported)
-             << describeBuffer(op) << " has a value that is elided or not dense";
+             << describeBuffer(op)
+             << " has a value that is elided or not dense";
   }
   auto type = RankedTensorType::get(
       {end - begin}, IntegerType::get(storage.front()->getContext(), 8));

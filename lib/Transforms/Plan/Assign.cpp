@@ -125,8 +125,9 @@ LogicalResult AssignPass::placePool(FunctionOpInterface function, PoolOp pool,
        llvm::zip_equal(occupants, problem.getOffsets(solution))) {
     recordPlacement(occupant, offset);
     CheckedInt size = occupant.request.size + occupant.redZone;
-    figures.peak = std::max(
-        figures.peak, (size.roundedUpTo(rules.granule) + offset).valueOr(kMaxBytes));
+    figures.peak =
+        std::max(figures.peak,
+                 (size.roundedUpTo(rules.granule) + offset).valueOr(kMaxBytes));
     if (std::optional<int64_t> value = alignment.get())
       alignment = commonAlignment(*value, getArenaAlignment(occupant, ledger));
   }
@@ -214,7 +215,8 @@ void AssignPass::runOnOperation() {
         llvm::any_of(calls.getCallsFrom(function), [&](Operation *call) {
           return refused.contains(calls.getCallee(call));
         });
-    if (callsRefused || failed(placeFunction(function, calls, ledger, reuseLeft)))
+    if (callsRefused ||
+        failed(placeFunction(function, calls, ledger, reuseLeft)))
       refused.insert(function);
   }
   if (failed(placeConstants(module, ledger)) || !refused.empty())

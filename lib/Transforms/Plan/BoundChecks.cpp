@@ -35,8 +35,10 @@ void memplan::buildArgumentBoundChecks(FunctionOpInterface function) {
   if (function.isExternal())
     return;
   auto builder = OpBuilder::atBlockBegin(&function.front());
-  for (auto [index, argumentType] : llvm::enumerate(function.getArgumentTypes())) {
-    auto bounds = function.getArgAttrOfType<DenseI64ArrayAttr>(index, kBoundsAttr);
+  for (auto [index, argumentType] :
+       llvm::enumerate(function.getArgumentTypes())) {
+    auto bounds =
+        function.getArgAttrOfType<DenseI64ArrayAttr>(index, kBoundsAttr);
     auto type = dyn_cast<MemRefType>(argumentType);
     if (!bounds || !type)
       continue;
@@ -57,7 +59,8 @@ LogicalResult memplan::declareArgumentBounds(ModuleOp module, int64_t bound) {
     return emitRefusal(module.getLoc(), Kind::InvalidSize)
            << "the bound for dynamic dimensions is negative: " << bound;
   for (auto function : module.getOps<FunctionOpInterface>()) {
-    for (auto [index, argument] : llvm::enumerate(function.getArgumentTypes())) {
+    for (auto [index, argument] :
+         llvm::enumerate(function.getArgumentTypes())) {
       auto type = dyn_cast<MemRefType>(argument);
       if (!function.isPublic() || !type || type.hasStaticShape() ||
           function.getArgAttr(index, kBoundsAttr))

@@ -58,7 +58,8 @@ static void eraseFree(OpOperand &use) {
   Operation *free = use.getOwner();
   if (isa<bufferization::DeallocOp>(free)) {
     OpBuilder builder(free);
-    restrictFree(use, arith::ConstantIntOp::create(builder, free->getLoc(), 0, 1));
+    restrictFree(use,
+                 arith::ConstantIntOp::create(builder, free->getLoc(), 0, 1));
     return;
   }
   forwardToken(free);
@@ -71,7 +72,8 @@ static void guardFree(OpOperand &use, ArrayRef<PoolOp> pools) {
   Value yes = arith::ConstantIntOp::create(builder, loc, 1, 1);
   Value isOnHeap = yes;
   for (PoolOp pool : pools) {
-    Value isInPool = ContainsOp::create(builder, loc, builder.getI1Type(), pool.getSymName(), use.get());
+    Value isInPool = ContainsOp::create(builder, loc, builder.getI1Type(),
+                                        pool.getSymName(), use.get());
     isOnHeap = builder.createOrFold<arith::AndIOp>(
         loc, arith::XOrIOp::create(builder, loc, isInPool, yes), isOnHeap);
   }
@@ -79,8 +81,7 @@ static void guardFree(OpOperand &use, ArrayRef<PoolOp> pools) {
 }
 
 void memplan::removeDeallocations(
-    const BufferFlow &flow,
-    const llvm::MapVector<Value, PoolOp> &planned) {
+    const BufferFlow &flow, const llvm::MapVector<Value, PoolOp> &planned) {
   SmallVector<Value> others;
   for (const auto &[value, node] : flow.getNodes())
     if (node.isOrigin && !planned.contains(value))

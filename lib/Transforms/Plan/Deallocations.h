@@ -11,9 +11,8 @@ namespace memplan {
 /// Removes each deallocation that can only free one of the `planned` buffers,
 /// which are mapped to their pools. One that may also free another buffer is
 /// guarded by a test at run time. The flow's lists of uses go stale.
-void removeDeallocations(
-    const BufferFlow &flow,
-    const llvm::MapVector<mlir::Value, PoolOp> &planned);
+void removeDeallocations(const BufferFlow &flow,
+                         const llvm::MapVector<mlir::Value, PoolOp> &planned);
 
 /// Replaces the token of an asynchronous `gpu` op that is about to be erased
 /// with one that stands for the op's dependencies.

@@ -229,7 +229,8 @@ IntervalOp FunctionImporter::buildInterval(const Candidate &candidate) const {
     interval.getSlotMutable().assign(slot);
   interval.getAvoidingMutable().assign(candidate.carriers);
   if (slot || !candidate.carriers.empty())
-    interval.setSlots(candidate.instances.getCount() + candidate.carriers.size());
+    interval.setSlots(candidate.instances.getCount() +
+                      candidate.carriers.size());
   interval.setLabelAttr(op->getAttrOfType<StringAttr>(kNameAttr));
   interval.setNoReuse(op->hasAttr(kNoReuseAttr));
 

@@ -183,4 +183,6 @@ void CallInliner::run() {
     function.erase();
 }
 
-void InlineCallsPass::runOnOperation() { CallInliner(getOperation(), all).run(); }
+void InlineCallsPass::runOnOperation() {
+  CallInliner(getOperation(), all).run();
+}

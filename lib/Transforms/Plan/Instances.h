@@ -31,7 +31,8 @@ private:
   };
 
   bool addAxes(mlir::Operation *loop);
-  void addAxis(mlir::Value variable, int64_t lower, int64_t upper, int64_t step);
+  void addAxis(mlir::Value variable, int64_t lower, int64_t upper,
+               int64_t step);
 
   llvm::SmallVector<Axis> axes;
   int64_t count = 1;

@@ -30,7 +30,8 @@ static PoolFigures getCalleeFigures(FrameOp frame, PoolLedger &ledger) {
   return ledger.getFigures(callee).lookup(ledger.getPool(frame));
 }
 
-int64_t memplan::getArenaAlignment(const Occupant &occupant, PoolLedger &ledger) {
+int64_t memplan::getArenaAlignment(const Occupant &occupant,
+                                   PoolLedger &ledger) {
   if (auto frame = dyn_cast<FrameOp>(*occupant.op))
     return getCalleeFigures(frame, ledger).alignment;
   return occupant.request.alignment;
@@ -76,7 +77,7 @@ static void applyDescriptors(FunctionOpInterface function,
     if (!isa<DescriptorOp, TensorMapOp, TextureOp>(op))
       return;
     auto descriptor = dyn_cast<DescriptorOp>(op);
-    int64_t alignment = descriptor          ? descriptor.getFormat().getUnit()
+    int64_t alignment = descriptor           ? descriptor.getFormat().getUnit()
                         : isa<TextureOp>(op) ? TextureOp::kBufferAlignment
                                              : TensorMapOp::kBufferAlignment;
     for (Value origin : flow.getOrigins(op->getOperand(0))) {
@@ -124,11 +125,12 @@ OccupantsByPool memplan::findOccupants(FunctionOpInterface function,
       occupants.push_back(describeLocal(local, lifetimes));
     } else {
       auto interval = cast<IntervalOp>(op);
-      occupants.push_back({.op = interval,
-                           .request = interval.getRequest(),
-                           .lifetime = lifetimes.get(interval),
-                           .isIsolated = interval.getNoReuse() || reuseLeft <= 0,
-                           .redZone = std::max<int64_t>(redZone, 0)});
+      occupants.push_back(
+          {.op = interval,
+           .request = interval.getRequest(),
+           .lifetime = lifetimes.get(interval),
+           .isIsolated = interval.getNoReuse() || reuseLeft <= 0,
+           .redZone = std::max<int64_t>(redZone, 0)});
       reuseLeft -= reuseLeft > 0;
     }
   }

@@ -17,8 +17,9 @@ LogicalResult memplan::checkRequests(ArrayRef<Occupant> occupants, PoolOp pool,
   for (const Occupant &occupant : occupants) {
     PlaceableOpInterface op = occupant.op;
     RangeResult range =
-        op.getOffset() ? checkRange(unlimited, *op.getOffset(), occupant.request)
-                       : checkFirstRange(unlimited, floor, occupant.request);
+        op.getOffset()
+            ? checkRange(unlimited, *op.getOffset(), occupant.request)
+            : checkFirstRange(unlimited, floor, occupant.request);
     if (range)
       continue;
     emitViolation(op.getLoc(), describeBuffer(op), range.getViolation(), pool);

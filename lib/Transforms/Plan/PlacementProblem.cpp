@@ -17,7 +17,8 @@ PlacementProblem::PlacementProblem(ArrayRef<Occupant> occupants,
     groups.push_back({{index}, occupant.lifetime});
   groupTied();
   groupExclusive(lifetimes);
-  llvm::erase_if(groups, [](const Group &group) { return group.members.empty(); });
+  llvm::erase_if(groups,
+                 [](const Group &group) { return group.members.empty(); });
 
   // The solver sees a pool that starts at the floor.
   problem.granule = rules.granule;
@@ -58,7 +59,9 @@ void PlacementProblem::groupTied() {
 }
 
 void PlacementProblem::groupExclusive(const Lifetimes &lifetimes) {
-  auto getBuffer = [&](size_t index) { return occupants[index].op->getResult(0); };
+  auto getBuffer = [&](size_t index) {
+    return occupants[index].op->getResult(0);
+  };
   auto isExclusive = [&](size_t index, const Group &group) {
     return llvm::all_of(group.members, [&](size_t member) {
       return lifetimes.areExclusive(getBuffer(index), occupants[index].lifetime,
@@ -105,15 +108,17 @@ void PlacementProblem::addBuffer(const Group &group, Steps whole) {
   bool isIsolated = false;
   for (size_t member : group.members) {
     const Occupant &occupant = occupants[member];
-    int64_t size = (occupant.request.size + occupant.redZone).valueOr(kMaxBytes);
+    int64_t size =
+        (occupant.request.size + occupant.redZone).valueOr(kMaxBytes);
     if (auto offset = PlaceableOpInterface(occupant.op).getOffset()) {
       // What lies below the floor is out of the solver's sight.
       buffer.offset = std::max(*offset, floor) - floor;
       size = std::max<int64_t>(size - std::max<int64_t>(floor - *offset, 0), 0);
     }
     buffer.size = std::max(buffer.size, size);
-    buffer.alignment = commonAlignment(buffer.alignment, occupant.request.alignment)
-                           .valueOr(kMaxBytes);
+    buffer.alignment =
+        commonAlignment(buffer.alignment, occupant.request.alignment)
+            .valueOr(kMaxBytes);
     for (DescriptorOp descriptor : occupant.descriptors) {
       int64_t end = descriptor.getFormat().getFormat().getEndLimit();
       buffer.endLimit = std::min(buffer.endLimit.value_or(kMaxBytes),
@@ -140,7 +145,8 @@ void PlacementProblem::addBuffer(const Group &group, Steps whole) {
 void PlacementProblem::keepAbove(size_t buffer, int64_t offset, int64_t step) {
   if (offset <= 0 || problem.buffers[buffer].offset)
     return;
-  int64_t start = (rules.granule - problem.base % rules.granule) % rules.granule;
+  int64_t start =
+      (rules.granule - problem.base % rules.granule) % rules.granule;
   problem.conflicts.emplace_back(buffer, problem.buffers.size());
   problem.buffers.push_back({.id = "origin." + std::to_string(step),
                              .lower = step,

@@ -14,7 +14,8 @@ PoolOp PoolLedger::getPool(PlaceableOpInterface op) {
 
 void PoolLedger::survey(ModuleOp module) {
   module.walk([&](SummaryOp summary) {
-    auto pool = cast<PoolOp>(lookupOutward(summary, summary.getPoolAttr(), &tables));
+    auto pool =
+        cast<PoolOp>(lookupOutward(summary, summary.getPoolAttr(), &tables));
     Operation *owner = pool->getParentOp();
     if (FlatSymbolRefAttr function = summary.getFunctionAttr())
       owner = tables.lookupNearestSymbolFrom(summary, function);
@@ -29,9 +30,10 @@ void PoolLedger::survey(ModuleOp module) {
     holding.hasUnplaced |= !op.getOffset();
     CheckedInt size = op.getRequest().size;
     if (op.getOffset() && size.valueOr(0) >= 0)
-      holding.end = std::max(
-          holding.end.value_or(0),
-          (size.roundedUpTo(pool.getRules().granule) + *op.getOffset()).valueOr(0));
+      holding.end =
+          std::max(holding.end.value_or(0),
+                   (size.roundedUpTo(pool.getRules().granule) + *op.getOffset())
+                       .valueOr(0));
   });
 }
 
@@ -97,16 +99,17 @@ void PoolLedger::record(Operation *owner, PoolOp pool,
   } else {
     builder.setInsertionPointAfter(pool);
   }
-  auto summary = SummaryOp::create(builder, owner->getLoc(),
-                                   FlatSymbolRefAttr::get(pool), function,
-                                   figures.peak);
+  auto summary =
+      SummaryOp::create(builder, owner->getLoc(), FlatSymbolRefAttr::get(pool),
+                        function, figures.peak);
   summary.setLiveBound(figures.liveBound);
   summary.setOptimal(figures.optimal);
   summary.setAlignment(figures.alignment);
   if (figures.reserved != 0)
     summary.setReserved(figures.reserved);
 
-  if (SummaryOp earlier = std::exchange(holdings[{owner, pool}].summary, summary)) {
+  if (SummaryOp earlier =
+          std::exchange(holdings[{owner, pool}].summary, summary)) {
     if (earlier.getPeak() == figures.peak)
       summary.setAppendedAttr(earlier.getAppendedAttr());
     earlier.erase();

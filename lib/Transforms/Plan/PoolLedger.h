@@ -1,4 +1,5 @@
-//===- PoolLedger.h - Summaries that assignment reads and writes -*- C++ -*-===//
+//===- PoolLedger.h - Summaries that assignment reads and writes -*- C++
+//-*-===//
 
 #ifndef MEMPLAN_TRANSFORMS_PLAN_POOLLEDGER_H
 #define MEMPLAN_TRANSFORMS_PLAN_POOLLEDGER_H
