@@ -31,7 +31,7 @@ config.available_features.update(filter(None, lit_config.params.get("groups", ""
 config.environment["PATH"] = os.pathsep.join([*path, os.environ["PATH"]])
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 for name, value in os.environ.items():
-    if name == "HOME" or name.startswith(("CCACHE_", "HF_")):
+    if name == "HOME" or name.startswith(("CCACHE_", "HF_", "SSL_CERT_")):
         config.environment[name] = value
 
 TO_LLVM = (

@@ -77,8 +77,12 @@ static LogicalResult readSize(const TextOptions::Option<std::string> &option,
 FailureOr<PlanOptions> TextOptions::parse(StringRef text,
                                           StringRef defaultTarget,
                                           ErrorHandler refuse) {
-  if (failed(parseFromString(text)))
-    return failure();
+  std::string complaint;
+  llvm::raw_string_ostream os(complaint);
+  if (failed(parseFromString(text, os)))
+    return refuse("cannot read the options '" + text + "'" +
+                  (complaint.empty() ? "" : ": ") +
+                  StringRef(complaint).rtrim());
   if (chip.hasValue() && target.hasValue())
     return refuse("expected either 'chip' or 'target', not both");
   PlanOptions options{.target = defaultTarget.str(),
@@ -105,6 +109,12 @@ FailureOr<PlanOptions> TextOptions::parse(StringRef text,
   return options;
 }
 
+FailureOr<PlanOptions> memplan::parsePlanOptions(StringRef text,
+                                                 StringRef defaultTarget,
+                                                 ErrorHandler refuse) {
+  return TextOptions().parse(text, defaultTarget, refuse);
+}
+
 void memplan::registerPlanPipeline(StringRef name, StringRef description,
                                    PipelineBuilder build,
                                    StringRef defaultTarget) {
@@ -112,8 +122,7 @@ void memplan::registerPlanPipeline(StringRef name, StringRef description,
       name, description,
       [build, target = defaultTarget.str()](OpPassManager &pm, StringRef text,
                                             ErrorHandler refuse) {
-        FailureOr<PlanOptions> options =
-            TextOptions().parse(text, target, refuse);
+        FailureOr<PlanOptions> options = parsePlanOptions(text, target, refuse);
         if (succeeded(options))
           build(pm, *options);
         return LogicalResult(options);

@@ -136,7 +136,7 @@ class DocFormat(lit.formats.FileBasedTest):
         (folder / "build").mkdir()
         for name in ("include", "tools"):
             (folder / name).symlink_to(self.project / name)
-        for name in ("bin", "lib"):
+        for name in ("bin", "lib", "cmake_install.cmake"):
             (folder / "build" / name).symlink_to(self.build / name)
 
     def execute(self, test, lit_config):

@@ -108,6 +108,9 @@ void Model::explainParseError(Diagnostic &error) {
   if (text.contains("!torch.vtensor"))
     error.attachNote() << "this is the torch dialect; export it with "
                           "output_type=\"linalg-on-tensors\"";
+  else if (StringRef(error.str()).contains("tm_tensor"))
+    error.attachNote() << "torch-mlir keeps scans, sorts and scatters in a "
+                          "dialect of its own; decompose the op when exporting";
   else if (isBytecode(source))
     error.attachNote() << "this bytecode is from " << getProducer(source)
                        << ", and MemPlan reads that of MLIR "

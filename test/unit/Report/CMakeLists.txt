@@ -1,0 +1,4 @@
+add_memplan_unittest(ReportTests
+  OccupancyTest.cpp
+  MLIR LINK MemPlanReport
+  )

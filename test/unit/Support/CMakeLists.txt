@@ -1,0 +1,4 @@
+add_memplan_unittest(SupportTests
+  FilesTest.cpp
+  MLIR LINK MemPlanSupport
+  )
