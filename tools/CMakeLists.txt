@@ -1,3 +1,4 @@
+add_subdirectory(fuzz)
 add_subdirectory(memplan)
 add_subdirectory(memplan-opt)
 add_subdirectory(plugin)

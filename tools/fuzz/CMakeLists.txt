@@ -9,3 +9,20 @@ add_executable(memplan-fuzz-artifact EXCLUDE_FROM_ALL)
 memplan_configure_target(memplan-fuzz-artifact ArtifactFuzzer.cpp
   LINK MemPlanFuzzedRuntime)
 target_link_options(memplan-fuzz-artifact PRIVATE -fsanitize=fuzzer)
+# Built only on request, with Clang; docs/solver.md has the commands. The
+# sources are compiled again, as the fuzzer needs them instrumented.
+add_executable(memplan-fuzz-solver EXCLUDE_FROM_ALL FuzzSolver.cpp)
+foreach(library MemPlanRange MemPlanSolver)
+  get_target_property(folder ${library} SOURCE_DIR)
+  get_target_property(sources ${library} SOURCES)
+  list(TRANSFORM sources PREPEND ${folder}/)
+  target_sources(memplan-fuzz-solver PRIVATE ${sources})
+endforeach()
+memplan_set_common_options(memplan-fuzz-solver)
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_compile_options(memplan-fuzz-solver PRIVATE ${sanitizers} -g1)
+target_compile_definitions(memplan-fuzz-solver PRIVATE _GLIBCXX_ASSERTIONS)
+target_link_options(memplan-fuzz-solver PRIVATE ${sanitizers})
+target_link_libraries(memplan-fuzz-solver PRIVATE Threads::Threads)
+# The lint reads each source's flags from there, and needs only one set.
+set_target_properties(memplan-fuzz-solver PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

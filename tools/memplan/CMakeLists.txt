@@ -6,9 +6,12 @@ add_memplan_tool(memplan
   Model.cpp
   Plan.cpp
   Progress.cpp
+  Solve.cpp
+  SolveResult.cpp
   MLIR LINK
   MemPlanPipelines
   MemPlanReport
+  MemPlanSolver
   MemPlanSupport
   )
 set_source_files_properties(Main.cpp PROPERTIES

@@ -38,6 +38,7 @@ std::unique_ptr<Command> createCommand() {
 }
 
 extern const CommandInfo kPlanCommand;
+extern const CommandInfo kSolveCommand;
 
 /// Prints an error that has no place in a file, and returns `Exit::Failed`.
 Exit fail(const llvm::Twine &message);

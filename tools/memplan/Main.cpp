@@ -12,6 +12,7 @@ using namespace memplan::tool;
 
 static const CommandInfo *const kCommands[] = {
     &kPlanCommand,
+    &kSolveCommand,
 };
 
 /// MLIR's parser, printer and walks all recurse. Only the pages that are
