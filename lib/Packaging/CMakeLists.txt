@@ -9,7 +9,7 @@ add_memplan_library(MemPlanPackaging
   Library.cpp
   Linker.cpp
   MLIR
-  LINK MemPlanRuntime
+  LINK MemPlanRuntime MemPlanSupport
   )
 target_include_directories(MemPlanPackaging PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Linker.cpp PROPERTIES

@@ -11,6 +11,7 @@
 #include "Packaging/CHeader.h"
 #include "Packaging/Linker.h"
 #include "Runtime/Checksum.h"
+#include "Support/Files.h"
 #include "memplan/Runtime/Runtime.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -38,11 +39,8 @@ static std::string withExtension(StringRef path, StringRef extension) {
   return result.str().str();
 }
 
-static Error writeBytes(StringRef path, StringRef bytes) {
-  return writeToOutput(path, [&](raw_ostream &os) {
-    os << bytes;
-    return Error::success();
-  });
+static auto printing(StringRef bytes) {
+  return [bytes](raw_ostream &os) { os << bytes; };
 }
 
 /// Assembly that defines the MemPlanProgram around the artifact's file.
@@ -71,11 +69,16 @@ static std::string renderProgram(StringRef symbol, StringRef artifactPath) {
                  escaped, symbol, kProgramSymbol, runtime::kHostEntryName);
 }
 
-/// Builds `output` from files that it writes to `folder`.
-static Error buildLibrary(const Artifact &artifact, StringRef hostObject,
-                          StringRef prefix, StringRef folder,
-                          StringRef output) {
+/// Links in a temporary folder, and returns the library's bytes.
+static Expected<std::unique_ptr<MemoryBuffer>>
+buildLibrary(const Artifact &artifact, StringRef hostObject, StringRef prefix) {
+  SmallString<256> folder;
+  if (std::error_code code = sys::fs::createUniqueDirectory("memplan", folder))
+    return createFileError(folder, code);
+  scope_exit cleanUp(
+      [&] { std::ignore = sys::fs::remove_directories(folder); });
   auto inFolder = [&](StringRef name) { return (folder + "/" + name).str(); };
+
   std::string symbol = (prefix + "_program").str();
   std::string container = runtime::writeArtifact(artifact);
   std::string program = renderProgram(symbol, inFolder("artifact"));
@@ -85,10 +88,13 @@ static Error buildLibrary(const Artifact &artifact, StringRef hostObject,
                                                    {"program.s", program},
                                                    {"exports", exports}};
   for (auto [name, bytes] : files)
-    if (Error error = writeBytes(inFolder(name), bytes))
+    if (Error error = writeFile(inFolder(name), printing(bytes)))
       return error;
-  return linkWithRuntime({inFolder("host.o"), inFolder("program.s")},
-                         inFolder("exports"), output, inFolder("log"));
+  if (Error error = linkWithRuntime({inFolder("host.o"), inFolder("program.s")},
+                                    inFolder("exports"), inFolder("model.so"),
+                                    inFolder("log")))
+    return error;
+  return readFile(inFolder("model.so"), INT32_MAX);
 }
 
 /// Takes the weights out of `artifact`, if they belong in the file at `path`.
@@ -108,17 +114,14 @@ detachWeights(Artifact &artifact, WeightsPlacement placement, StringRef path) {
   return std::exchange(artifact.weights, {});
 }
 
-/// Refuses what a rename would fail on, or should not replace.
-static Error checkOutputs(ArrayRef<std::string> paths) {
-  for (StringRef path : paths) {
-    if (count(paths, path) > 1)
-      return createStringError("the library cannot be named '" + path +
-                               "', as a file beside it is; end it in .so");
-    if (path == "-" ||
-        (sys::fs::exists(path) && !sys::fs::is_regular_file(path)))
-      return createStringError("cannot write '" + path +
-                               "': it is not a regular file");
-  }
+/// A library needs a folder for its header, and a name that leaves room for it.
+static Error checkLibraryPath(StringRef path) {
+  if (is_contained({".h", ".weights"}, sys::path::extension(path)))
+    return createStringError("a library cannot be named '" + path +
+                             "', as a file beside it may be; end it in .so");
+  if (path == "-" || (sys::fs::exists(path) && !sys::fs::is_regular_file(path)))
+    return createStringError("cannot write a library to '" + path +
+                             "': it is not a regular file");
   return Error::success();
 }
 
@@ -126,42 +129,29 @@ Error memplan::writeLibrary(Artifact artifact, StringRef hostObject,
                             StringRef path, WeightsPlacement placement) {
   if (runtime::Status status = runtime::validate(artifact); !status.ok())
     return createStringError(status.getMessage());
+  if (Error error = checkLibraryPath(path))
+    return error;
   std::string weightsPath = withExtension(path, "weights");
   runtime::Blob weights;
   if (Error error =
           detachWeights(artifact, placement, weightsPath).moveInto(weights))
     return error;
   std::string prefix = getCPrefix(path);
-  std::string header = renderCHeader(artifact, prefix);
-
-  SmallVector<std::string> outputs{path.str(), withExtension(path, "h")};
-  SmallVector<StringRef> contents{"", header};
-  if (artifact.weightsFile) {
-    outputs.push_back(weightsPath);
-    contents.push_back(weights.get());
-  }
-  if (Error error = checkOutputs(outputs))
-    return error;
-
-  // Everything is made beside its place, and moved there only at the end.
-  SmallString<256> absolute(path);
-  sys::fs::make_absolute(absolute);
-  std::string folder = (absolute + ".XXXXXX").str();
-  if (!mkdtemp(folder.data()))
-    return createFileError(path, errnoAsErrorCode());
-  scope_exit cleanUp([&] { (void)sys::fs::remove_directories(folder); });
-  auto getDraft = [&](size_t index) { return folder + "/" + utostr(index); };
-
+  std::unique_ptr<MemoryBuffer> library;
   if (Error error =
-          buildLibrary(artifact, hostObject, prefix, folder, getDraft(0)))
+          buildLibrary(artifact, hostObject, prefix).moveInto(library))
     return error;
-  for (size_t index = 1; index < outputs.size(); ++index)
-    if (Error error = writeBytes(getDraft(index), contents[index]))
+
+  OutputFiles outputs;
+  if (Error error = outputs.add(path, printing(library->getBuffer())))
+    return error;
+  if (Error error = outputs.add(withExtension(path, "h"),
+                                printing(renderCHeader(artifact, prefix))))
+    return error;
+  if (artifact.weightsFile)
+    if (Error error = outputs.add(weightsPath, printing(weights.get())))
       return error;
-  for (auto [index, output] : enumerate(outputs))
-    if (std::error_code code = sys::fs::rename(getDraft(index), output))
-      return createFileError(output, code);
-  return Error::success();
+  return outputs.commit();
 }
 
 bool memplan::isLibrary(StringRef path) {
@@ -181,7 +171,8 @@ Expected<LoadedLibrary> memplan::loadLibrary(StringRef path) {
 
   // Given a bare name, dlopen would search the system's folders.
   SmallString<256> absolute(path);
-  sys::fs::make_absolute(absolute);
+  if (std::error_code code = sys::fs::make_absolute(absolute))
+    return createFileError(path, code);
   void *library = dlopen(absolute.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!library)
     return refuse(Twine("[bad-artifact] ") + dlerror());

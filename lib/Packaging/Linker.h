@@ -11,7 +11,7 @@ namespace memplan {
 
 /// Links `inputs` and the runtime's archive into the shared library `output`,
 /// which exports what `versionScript` says. The compiler's messages go to the
-/// file `log`, and from there into the error. All paths are absolute.
+/// file `log`, and from there into the error.
 llvm::Error linkWithRuntime(llvm::ArrayRef<std::string> inputs,
                             llvm::StringRef versionScript,
                             llvm::StringRef output, llvm::StringRef log);

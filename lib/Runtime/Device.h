@@ -25,11 +25,13 @@ struct Call {
 };
 
 namespace calls {
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define MEMPLAN_NAME(member, symbol, parameters)                               \
   inline constexpr Call<decltype(Driver::member)> member{&Driver::member,      \
                                                          #symbol};
 MEMPLAN_DRIVER_FUNCTIONS(MEMPLAN_NAME)
 #undef MEMPLAN_NAME
+// NOLINTEND(bugprone-macro-parentheses)
 } // namespace calls
 
 struct DeviceProperties {

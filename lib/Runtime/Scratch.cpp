@@ -2,7 +2,10 @@
 
 #include "Runtime/Scratch.h"
 
+#include "memplan/Range/CheckedInt.h"
+
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 using namespace memplan::runtime;
@@ -35,10 +38,17 @@ Status Scratch::trim() {
   return {};
 }
 
+/// Rounds up by at most an eighth, so that a loop whose sizes creep upwards
+/// does not leave a block behind on every trip.
+static int64_t roundToSizeClass(int64_t bytes) {
+  auto step = static_cast<int64_t>(std::bit_floor<uint64_t>(bytes / 8 | 1));
+  return memplan::CheckedInt(bytes).roundedUpTo(step).valueOr(bytes);
+}
+
 Result<void *> Scratch::allocate(int64_t bytes, int64_t alignment) {
   if (bytes < 0)
     return fail(kinds::kInvalidSize, "cannot allocate ", bytes, " bytes");
-  Storage storage{bytes, std::max<int64_t>(alignment, 1)};
+  Storage storage{roundToSizeClass(bytes), std::max<int64_t>(alignment, 1)};
 
   // Work on one stream is ordered, so a released block is free at once.
   Block *best = nullptr;
@@ -107,15 +117,15 @@ Result<cu::Texture> Scratch::getTexture(const MemPlanTextureSpec &spec) {
   }
   MEMPLAN_TRY(checkTexture(spec, queue.getDevice().getProperties()));
 
-  cu::ResourceDesc resource{};
-  resource.type = cu::ResourceType::Pitch2D;
-  resource.address = toAddress(spec.address);
-  resource.format =
-      spec.elementBytes == 2 ? cu::ArrayFormat::Half : cu::ArrayFormat::Float;
-  resource.channels = 1;
-  resource.width = spec.width;
-  resource.height = spec.height;
-  resource.pitchBytes = spec.pitchBytes;
+  cu::ResourceDesc resource{.type = cu::ResourceType::Pitch2D,
+                            .address = toAddress(spec.address),
+                            .format = spec.elementBytes == 2
+                                          ? cu::ArrayFormat::Half
+                                          : cu::ArrayFormat::Float,
+                            .channels = 1,
+                            .width = static_cast<size_t>(spec.width),
+                            .height = static_cast<size_t>(spec.height),
+                            .pitchBytes = static_cast<size_t>(spec.pitchBytes)};
   cu::TextureDesc sampling{};
   std::ranges::fill(sampling.addressMode, cu::AddressMode::Clamp);
   sampling.filterMode =

@@ -152,6 +152,18 @@ TEST_F(ContextTest, GrowingShapesDoNotPileUpMemory) {
   EXPECT_EQ(readFloats(context), Floats(kMaxLength, 1));
 }
 
+TEST_F(ContextTest, GrowingAllocationsInALoopShareBlocks) {
+  add.artifact.results.clear();
+  add.entry = [](MemPlanHostFrame *frame) {
+    for (int64_t bytes = 1024; bytes <= 2048; ++bytes)
+      frame->calls->release(frame, frame->calls->allocate(frame, bytes, 16));
+  };
+  Context context = makeAdder({}, {});
+  int64_t before = sim::getStatistics().allocations;
+  EXPECT_OK(context.run());
+  EXPECT_EQ(sim::getStatistics().allocations - before, 9);
+}
+
 TEST_F(ContextTest, RefusesAGridThatWouldBeTruncated) {
   add.entry = [](MemPlanHostFrame *frame) {
     frame->calls->launch(frame, 0, (1LL << 32) + 1, 1, 1, 1, 1, 1, 0, nullptr,

@@ -36,7 +36,7 @@ static void launchOver(MemPlanHostFrame *frame, int64_t kernel, int64_t length,
   void *parameters[Count];
   MemPlanExtent extents[Count];
   for (size_t index = 0; index < Count; ++index) {
-    parameters[index] = &buffers[index];
+    parameters[index] = static_cast<void *>(&buffers[index]);
     bool isFlag = buffers[index] == frame->assertionFlag;
     extents[index] = {
         static_cast<int64_t>(index), buffers[index], isFlag ? 4 : length * 4,
@@ -157,7 +157,8 @@ Buffer test::makeMapped(const Device &device, const Floats &values) {
 Floats test::getFloats(const Buffer &buffer) {
   const float *data = buffer.getHostData<float>();
   EXPECT_OK(sim::checkHostAccess(data, buffer.getBytes(), /*writes=*/false));
-  return {data, data + buffer.getBytes() / sizeof(float)};
+  size_t count = buffer.getBytes() / sizeof(float);
+  return {data, data + count};
 }
 
 Floats test::readFloats(Context &context) {
