@@ -30,6 +30,22 @@ static void printObjects(json::OStream &out, StringRef key,
   });
 }
 
+/// Prints `[[0, 1], [2, 3]]` on one line, however the rest is indented.
+template <typename Pair>
+static void printPairs(json::OStream &out, StringRef key,
+                       const std::vector<Pair> &pairs) {
+  out.attributeBegin(key);
+  out.rawValue([&](raw_ostream &os) {
+    os << "[";
+    interleaveComma(pairs, os, [&](Pair pair) {
+      auto [first, second] = pair;
+      os << "[" << first << ", " << second << "]";
+    });
+    os << "]";
+  });
+  out.attributeEnd();
+}
+
 static void printBuffer(json::OStream &out, const PlannedBuffer &buffer) {
   out.attribute("name", toText(buffer.name));
   out.attribute("role", getRoleName(buffer.role));
@@ -39,16 +55,7 @@ static void printBuffer(json::OStream &out, const PlannedBuffer &buffer) {
   out.attribute("offset", buffer.offset);
   out.attribute("size", buffer.size);
   out.attribute("reserved", buffer.reserved);
-  // On one line, however the rest is indented.
-  out.attributeBegin("live");
-  out.rawValue([&](raw_ostream &os) {
-    os << "[";
-    interleaveComma(buffer.live, os, [&](PlannedBuffer::Stretch stretch) {
-      os << "[" << stretch.begin << ", " << stretch.end << "]";
-    });
-    os << "]";
-  });
-  out.attributeEnd();
+  printPairs(out, "live", buffer.live);
 }
 
 static void printExcess(json::OStream &out, const Excess &excess) {
@@ -71,7 +78,9 @@ static void printPool(json::OStream &out, const PlannedPool &pool) {
   out.attribute("live_bound", pool.liveBound);
   out.attribute("proven_smallest", pool.optimal);
   out.attribute("appended", pool.appended);
-  out.attribute("busiest_step", findBusiestStep(pool).step);
+  std::vector<Load> loads = traceLoad(pool);
+  out.attribute("busiest_step", findBusiest(loads).step);
+  printPairs(out, "load", loads);
   printExcess(out, explainExcess(pool));
   printObjects(out, "buffers", pool.buffers, printBuffer);
 }

@@ -4,17 +4,21 @@
 #define MEMPLAN_REPORT_OCCUPANCY_H
 
 #include "memplan/Report.h"
+#include "llvm/ADT/ArrayRef.h"
 
 namespace memplan {
 
-/// The first step at which the most bytes are live.
-struct BusiestStep {
-  int64_t step = 0;
-  /// With each size rounded up to the granule.
-  int64_t bytes = 0;
+/// The bytes that live buffers reserve, from one step until the next of these.
+struct Load {
+  int64_t step = 0, bytes = 0;
 };
 
-BusiestStep findBusiestStep(const PlannedPool &pool);
+/// Bytes count once where buffers share them at one step, as a buffer and the
+/// one that is written over it do.
+std::vector<Load> traceLoad(const PlannedPool &pool);
+
+/// The first step with the most bytes live.
+Load findBusiest(llvm::ArrayRef<Load> loads);
 
 /// The bytes between a pool's live bound and its peak, at its busiest step.
 struct Excess {

@@ -84,31 +84,6 @@ static PlannedBuffer readBuffer(PlaceableOpInterface op, int64_t granule) {
   return buffer;
 }
 
-/// A buffer that is written over another is live with it at one step, in the
-/// same bytes. The smaller gives that step up, so that they are counted once.
-static void shareHandovers(PoolUse &use, PlannedPool &pool) {
-  DenseMap<Operation *, PlannedBuffer *> buffers;
-  for (auto [op, buffer] : llvm::zip_equal(use.buffers, pool.buffers))
-    buffers[op] = &buffer;
-  for (auto [op, next] : llvm::zip_equal(use.buffers, pool.buffers)) {
-    auto interval = dyn_cast<IntervalOp>(op.getOperation());
-    PlannedBuffer *last =
-        interval && interval.getOver()
-            ? buffers.lookup(interval.getOver().getDefiningOp())
-            : nullptr;
-    if (!last || last->live.empty() || next.live.empty())
-      continue;
-    PlannedBuffer::Stretch &older = last->live.back();
-    PlannedBuffer::Stretch &newer = next.live.front();
-    if (older.end <= newer.begin)
-      continue;
-    if (last->reserved <= next.reserved)
-      older.end = std::max(older.begin, newer.begin);
-    else
-      newer.begin = std::min(newer.end, older.end);
-  }
-}
-
 static void readFigures(PoolUse &use, PlannedPool &pool) {
   if (SummaryOp summary = use.summary ? use.summary : use.moduleSummary) {
     pool.peak = clampBytes(summary.getPeak());
@@ -126,7 +101,8 @@ static void readFigures(PoolUse &use, PlannedPool &pool) {
   }
   std::optional<int64_t> bound =
       use.summary ? use.summary.getLiveBound() : std::nullopt;
-  pool.liveBound = bound ? clampBytes(*bound) : findBusiestStep(pool).bytes;
+  pool.liveBound =
+      bound ? clampBytes(*bound) : findBusiest(traceLoad(pool)).bytes;
   pool.optimal |= pool.peak == pool.liveBound;
   pool.appended = clampBytes(end - pool.peak);
   if (use.summary)
@@ -148,7 +124,6 @@ static PlannedPool readPool(Operation *function, PoolOp op, PoolUse &use,
     pool.addressLimit = clampBytes(limit - pool.base);
   for (PlaceableOpInterface buffer : use.buffers)
     pool.buffers.push_back(readBuffer(buffer, pool.granule));
-  shareHandovers(use, pool);
   readFigures(use, pool);
   return pool;
 }

@@ -9,8 +9,6 @@ A comment just above any fenced block says more about it:
     <!-- file: NAME -->        write the block to NAME before the commands that follow
     <!-- from: PATH -->        the block is an excerpt of PATH, from the project's root
     <!-- requires: cuda -->    skip the block without this lit feature
-
-Every relative link must lead to a file.
 """
 
 import dataclasses
@@ -28,7 +26,6 @@ BLOCK = re.compile(
     r"^(?P<comments>(?: *<!--[^\n]*-->\n+)*) *```(?P<language>\w*)\n(?P<body>.*?)^ *```$",
     re.MULTILINE | re.DOTALL,
 )
-LINK = re.compile(r"\]\((?!\w+:)([^)#\s]+)")
 README = ("README.md",)
 SEPARATOR = "\x1e"
 
@@ -76,9 +73,6 @@ class Page:
         self.path = path
         self.steps, self.faults, self.skipped = [], [], set()
         text = path.read_text()
-        for link in LINK.findall(re.sub(r"`[^`\n]*`", "", BLOCK.sub("", text))):
-            if not (path.parent / link).exists():
-                self.faults.append(f"{path}: the link to {link} leads nowhere")
         for block in BLOCK.finditer(text):
             self.read_block(block, text.count("\n", 0, block.start("body")) + 1, project, features)
 

@@ -1,6 +1,7 @@
 // Draws one frame of a pool: address upward, time to the right.
 //
-// A frame is one pass over the boxes, a colour at a time. Hovering draws no frame.
+// The boxes are filled straight into the canvas's pixels, which is several times faster than a
+// drawing call for each. Hovering draws no frame.
 
 const INK = "#16202e";
 
@@ -17,11 +18,11 @@ function getLevels(pool) {
 class Painter {
   // `view` maps columns and offsets to pixels.
   constructor(canvas, pool, view) {
-    const ratio = window.devicePixelRatio;
-    canvas.width = canvas.clientWidth * ratio;
-    canvas.height = canvas.clientHeight * ratio;
+    this.ratio = window.devicePixelRatio;
+    canvas.width = Math.max(canvas.clientWidth * this.ratio, 1);
+    canvas.height = Math.max(canvas.clientHeight * this.ratio, 1);
     this.context = canvas.getContext("2d");
-    this.context.scale(ratio, ratio);
+    this.context.scale(this.ratio, this.ratio);
     this.style = getComputedStyle(canvas);
     this.context.font = `11.5px ${this.style.fontFamily}`;
     this.context.textBaseline = "middle";
@@ -32,14 +33,19 @@ class Painter {
   // `layers` lists the boxes of each colour. `matches`, if given, stand out from them.
   paint(layers, matches) {
     const { context, view } = this;
+    const image = context.createImageData(context.canvas.width, context.canvas.height);
+    const roomy = [];
+    for (const [color, boxes] of layers) this.#fill(image, boxes, color, matches ? 64 : 255, 1, roomy);
+    if (matches) this.#fill(image, matches, "match", 255, 3, roomy);
+    context.putImageData(image, 0, 0);
+    context.globalCompositeOperation = "destination-over";
     this.#drawAxes();
+    context.globalCompositeOperation = "source-over";
+
     context.beginPath();
     context.rect(view.x0, view.y0, view.width, view.height);
     context.clip();
-    context.globalAlpha = matches ? 0.25 : 1;
-    for (const [color, boxes] of layers) this.#drawBoxes(boxes, color);
-    context.globalAlpha = 1;
-    if (matches) this.#drawBoxes(matches, "match", 3);
+    roomy.forEach((box) => this.#drawLabel(box));
     this.#drawLiveBytes();
     getLevels(this.pool).forEach((level) => this.#drawLevel(level));
   }
@@ -74,26 +80,38 @@ class Painter {
     context.textAlign = "left";
   }
 
-  #drawBoxes(boxes, color, smallest = 1) {
-    const { context, view } = this;
-    const roomy = [];
-    this.#use(color);
+  // No box is drawn under `smallest` pixels. Those with room for a label are added to `roomy`.
+  #fill(image, boxes, color, alpha, smallest, roomy) {
+    const { view, ratio } = this;
+    const channels = this.style.getPropertyValue(`--${color}`).match(/\w\w/g).map((hex) => parseInt(hex, 16));
+    const [value] = new Uint32Array(Uint8Array.of(...channels, alpha).buffer);
+    const pixels = new Uint32Array(image.data.buffer);
+    // A box with room for it leaves a hairline to its neighbours.
+    const measure = (start, length) => {
+      const count = Math.round((start + length) * ratio) - Math.round(start * ratio);
+      return Math.max(count - (count > 3), smallest);
+    };
     for (const box of boxes) {
       if (!view.shows(box)) continue;
       const { x, y, width, height } = view.toPixels(box);
-      // A box with room for it leaves a hairline to its neighbours.
-      context.fillRect(x, y, Math.max(width - (width > 3), smallest),
-                       Math.max(height - (height > 3), smallest));
-      if (width > 48 && height > 15) roomy.push([box.buffer, x, y, width, height]);
+      const across = measure(x, width);
+      let at = Math.round(y * ratio) * image.width + Math.round(x * ratio);
+      for (let rows = measure(y, height); rows > 0; --rows, at += image.width) {
+        for (let column = 0; column < across; ++column) pixels[at + column] = value;
+      }
+      if (width > 48 && height > 15 && alpha === 255) roomy.push(box);
     }
+  }
+
+  #drawLabel(box) {
+    const { context } = this;
+    const { x, y, width, height } = this.view.toPixels(box);
+    const lines = [getName(box.buffer), getShape(box.buffer)]
+      .filter((line) => line && context.measureText(line).width < width - 9)
+      .slice(0, height > 32 ? 2 : 1);
     context.fillStyle = INK;
-    for (const [buffer, x, y, width, height] of roomy) {
-      const lines = [getName(buffer), getShape(buffer)]
-        .filter((line) => line && context.measureText(line).width < width - 9)
-        .slice(0, height > 32 ? 2 : 1);
-      lines.forEach((line, index) =>
-        context.fillText(line, x + 4, y + height / 2 + 14 * (index - (lines.length - 1) / 2)));
-    }
+    lines.forEach((line, index) =>
+      context.fillText(line, x + 4, y + height / 2 + 14 * (index - (lines.length - 1) / 2)));
   }
 
   // Where several columns share a pixel, the busiest one is drawn.
@@ -101,16 +119,17 @@ class Painter {
     const { context, view, pool } = this;
     const group = Math.ceil((view.right - view.left) / view.width);
     const last = Math.min(Math.ceil(view.right), pool.columns);
-    context.beginPath();
-    for (let column = Math.floor(view.left); column < last; column += group) {
-      const most = pool.liveBytes.subarray(column, column + group).reduce((a, b) => Math.max(a, b));
-      const y = view.clampY(view.toY(most));
-      context.lineTo(view.toX(column), y);
-      context.lineTo(view.toX(column + group), y);
-    }
     this.#use("curve");
-    context.lineWidth = 1.25;
-    context.stroke();
+    for (let column = Math.floor(view.left), before; column < last; column += group) {
+      const most = pool.liveBytes.subarray(column, column + group).reduce((a, b) => Math.max(a, b));
+      const [x, y] = [view.toX(column), view.clampY(view.toY(most))];
+      // Faint risers, which would otherwise pass for the edges of boxes.
+      context.globalAlpha = 0.25;
+      context.fillRect(x, y, 1, (before ?? y) - y);
+      context.globalAlpha = 1;
+      context.fillRect(x, y - 1, view.toX(column + group) - x, 2);
+      before = y;
+    }
   }
 
   #drawLevel({ bytes, color, style }) {

@@ -27,15 +27,15 @@ class Pool {
     this.limit = Math.min(this.capacity ?? Infinity, this.address_limit ?? Infinity);
     this.#numberColumns();
     this.#makeBoxes();
-    this.#addUpLiveBytes();
     this.liveAtPeak = [...new Set(this.boxes.filter((box) => box.atPeak).map((box) => box.buffer))];
   }
 
   // Steps at which nothing starts or ends take no room: a column is the time between two that do.
   #numberColumns() {
-    const steps = new Set(this.buffers.flatMap((buffer) => buffer.live.flat()));
-    this.steps = steps.size > 1 ? Float64Array.from(steps).sort() : Float64Array.of(0, 1);
-    this.columnOf = new Map(Array.from(this.steps, (step, column) => [step, column]));
+    const load = this.load.length > 1 ? this.load : [[0, 0], [1, 0]];
+    this.steps = load.map(([step]) => step);
+    this.liveBytes = Float64Array.from(load, ([, bytes]) => bytes);
+    this.columnOf = new Map(this.steps.map((step, column) => [step, column]));
     this.columns = this.steps.length - 1;
     this.peakColumn = this.columnOf.get(this.busiest_step) ?? 0;
   }
@@ -56,18 +56,6 @@ class Pool {
       }
     }
     this.placedBoxes = this.boxes.filter((box) => box.low !== null);
-  }
-
-  #addUpLiveBytes() {
-    this.liveBytes = new Float64Array(this.columns + 1);
-    for (const { buffer, left, right } of this.boxes) {
-      if (!buffer.live.length) continue;
-      this.liveBytes[left] += buffer.reserved;
-      this.liveBytes[right] -= buffer.reserved;
-    }
-    for (let column = 1; column <= this.columns; ++column) {
-      this.liveBytes[column] += this.liveBytes[column - 1];
-    }
   }
 
   // The name of a colour in the style sheet.

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(CAPIClient C)
+find_package(MemPlan REQUIRED COMPONENTS CAPI)
+add_executable(client client.c)
+target_link_libraries(client PRIVATE MemPlan::CAPI)

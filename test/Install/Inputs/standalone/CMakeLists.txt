@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(Standalone CXX)
+find_package(MemPlan REQUIRED COMPONENTS Solver Runtime)
+add_executable(standalone Main.cpp)
+target_link_libraries(standalone PRIVATE MemPlan::Solver MemPlan::Runtime)
