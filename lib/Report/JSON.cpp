@@ -7,8 +7,10 @@
 
 #include <cmath>
 
-using namespace llvm;
 using namespace memplan;
+namespace json = llvm::json;
+using llvm::raw_ostream;
+using llvm::StringRef;
 
 /// MLIR's strings are bytes, and JSON's are Unicode.
 static json::Value toText(const std::string &bytes) {
@@ -16,8 +18,8 @@ static json::Value toText(const std::string &bytes) {
 }
 
 static StringRef getRoleName(PlannedBuffer::Role role) {
-  static constexpr StringLiteral kNames[] = {"temporary", "call", "constant",
-                                             "appended"};
+  static constexpr llvm::StringLiteral kNames[] = {"temporary", "call",
+                                                   "constant", "appended"};
   return kNames[static_cast<size_t>(role)];
 }
 
@@ -37,7 +39,7 @@ static void printPairs(json::OStream &out, StringRef key,
   out.attributeBegin(key);
   out.rawValue([&](raw_ostream &os) {
     os << "[";
-    interleaveComma(pairs, os, [&](Pair pair) {
+    llvm::interleaveComma(pairs, os, [&](Pair pair) {
       auto [first, second] = pair;
       os << "[" << first << ", " << second << "]";
     });

@@ -5,8 +5,9 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
-using namespace llvm;
 using namespace memplan;
+using llvm::raw_ostream;
+using llvm::StringRef;
 
 /// Longer lists are cut short; the other formats have every row.
 static constexpr size_t kMostRows = 40;
@@ -14,18 +15,18 @@ static constexpr size_t kMostRows = 40;
 using Row = std::vector<std::string>;
 
 /// Prints left-aligned columns under a blank line. The first row is headings.
-static void printTable(raw_ostream &os, ArrayRef<Row> rows) {
+static void printTable(raw_ostream &os, llvm::ArrayRef<Row> rows) {
   if (rows.size() < 2)
     return;
-  ArrayRef<Row> shown = rows.take_front(kMostRows + 1);
+  llvm::ArrayRef<Row> shown = rows.take_front(kMostRows + 1);
   std::vector<size_t> widths(rows.front().size());
   for (const Row &row : shown)
-    for (auto [width, cell] : zip_equal(widths, row))
+    for (auto [width, cell] : llvm::zip_equal(widths, row))
       width = std::max(width, cell.size());
   os << "\n";
   for (const Row &row : shown) {
     std::string line;
-    for (auto [width, cell] : zip_equal(widths, row))
+    for (auto [width, cell] : llvm::zip_equal(widths, row))
       line += "  " + cell + std::string(width - cell.size(), ' ');
     os << StringRef(line).rtrim() << "\n";
   }
@@ -36,8 +37,8 @@ static void printTable(raw_ostream &os, ArrayRef<Row> rows) {
 static void printFigure(raw_ostream &os, StringRef name, int64_t bytes,
                         StringRef comment = "") {
   std::string line =
-      formatv("  {0,-11}{1,12}  {2,-18}{3}", name, formatSize(bytes),
-              bytes < 1024 ? "" : itostr(bytes) + " B", comment);
+      llvm::formatv("  {0,-11}{1,12}  {2,-18}{3}", name, formatSize(bytes),
+                    bytes < 1024 ? "" : llvm::itostr(bytes) + " B", comment);
   os << StringRef(line).rtrim() << "\n";
 }
 
@@ -45,13 +46,13 @@ static std::string describeWorkspace(const Plan &plan) {
   if (plan.workspaceBytes <= plan.liveBoundBytes)
     return plan.optimal ? "optimal" : "";
   Excess excess = explainExcess(plan);
-  SmallVector<std::string> parts;
+  llvm::SmallVector<std::string> parts;
   for (auto [bytes, what] : {std::pair(excess.padding, " of padding"),
                              std::pair(excess.holes, " of holes"),
                              std::pair(excess.reserved, " reserved earlier")})
     if (bytes)
       parts.push_back(formatSize(bytes) + what);
-  return (plan.optimal ? "optimal, with " : "with ") + join(parts, ", ");
+  return (plan.optimal ? "optimal, with " : "with ") + llvm::join(parts, ", ");
 }
 
 /// The workspace has its own lines, and a kernel's shared pool its own row.
@@ -69,14 +70,16 @@ static void printOtherPools(const Plan &plan, raw_ostream &os) {
 static void printSavings(const Plan &plan, raw_ostream &os) {
   std::vector<Row> rows = {{"technique", "saved", ""}};
   for (const Saving &saving : plan.savings) {
-    SmallVector<std::string> costs;
+    llvm::SmallVector<std::string> costs;
     if (saving.extraMultiplyAdds > 0)
-      costs.push_back(itostr(saving.extraMultiplyAdds) + " more multiply-adds");
+      costs.push_back(llvm::itostr(saving.extraMultiplyAdds) +
+                      " more multiply-adds");
     if (saving.extraOperations > 0)
-      costs.push_back(itostr(saving.extraOperations) + " more operations");
+      costs.push_back(llvm::itostr(saving.extraOperations) +
+                      " more operations");
     if (saving.bytes || !costs.empty())
-      rows.push_back(
-          {saving.technique, formatSize(saving.bytes), join(costs, ", ")});
+      rows.push_back({saving.technique, formatSize(saving.bytes),
+                      llvm::join(costs, ", ")});
   }
   printTable(os, rows);
 }
@@ -84,7 +87,7 @@ static void printSavings(const Plan &plan, raw_ostream &os) {
 static std::string formatFigure(const KernelFigures &kernel, StringRef key) {
   for (const auto &[name, value] : kernel.others)
     if (name == key)
-      return std::visit([](auto &it) { return formatv("{0}", it).str(); },
+      return std::visit([](auto &it) { return llvm::formatv("{0}", it).str(); },
                         value);
   return "";
 }
@@ -97,10 +100,11 @@ static void printKernels(const Plan &plan, raw_ostream &os) {
   for (StringRef key :
        {"grid", "block", "registers", "spill_bytes", "bank_conflicts"}) {
     auto knows = [&](auto &it) { return !formatFigure(it, key).empty(); };
-    if (none_of(plan.kernels, knows))
+    if (llvm::none_of(plan.kernels, knows))
       continue;
     rows.front().push_back(key.str());
-    for (auto [row, kernel] : zip_equal(drop_begin(rows), plan.kernels))
+    for (auto [row, kernel] :
+         llvm::zip_equal(llvm::drop_begin(rows), plan.kernels))
       row.push_back(formatFigure(kernel, key));
   }
   printTable(os, rows);

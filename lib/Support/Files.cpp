@@ -45,7 +45,7 @@ BufferOrError memplan::readFile(StringRef path, int64_t limit) {
   Expected<fs::file_t> file = fs::openNativeFileForRead(path);
   if (!file)
     return cannot("read", path, toString(file.takeError()));
-  scope_exit close([&] { (void)fs::closeFile(*file); });
+  scope_exit close([&] { std::ignore = fs::closeFile(*file); });
 
   fs::file_status status;
   if (fs::status(*file, status) || !fs::is_regular_file(status))

@@ -3,7 +3,7 @@
 #include "DiagnosticPrinter.h"
 
 #include "Progress.h"
-#include "mlir/IR/Location.h"
+#include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;

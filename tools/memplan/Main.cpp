@@ -7,8 +7,10 @@
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/thread.h"
 
-using namespace llvm;
 using namespace memplan::tool;
+using llvm::errs;
+using llvm::outs;
+using llvm::StringRef;
 
 static const CommandInfo *const kCommands[] = {
     &kPlanCommand,
@@ -19,11 +21,11 @@ static const CommandInfo *const kCommands[] = {
 /// touched cost memory.
 static constexpr unsigned kStackBytes = 256U << 20;
 
-static void printOverview(raw_ostream &os) {
+static void printOverview(llvm::raw_ostream &os) {
   os << "Gives every temporary buffer of an MLIR program a compile-time "
         "address.\n\nusage: memplan COMMAND FILE [OPTION]...\n\n";
   for (const CommandInfo *info : kCommands)
-    os << formatv("  {0,-9}{1}\n", info->name, info->summary);
+    os << llvm::formatv("  {0,-9}{1}\n", info->name, info->summary);
   os << "\nexamples:\n";
   for (const CommandInfo *info : kCommands)
     os << info->examples.split('\n').first << "\n";
@@ -33,39 +35,39 @@ static void printOverview(raw_ostream &os) {
 }
 
 static bool asksForHelp(StringRef argument) {
-  return is_contained({"--help", "-help", "-h"}, argument);
+  return llvm::is_contained({"--help", "-help", "-h"}, argument);
 }
 
 static Exit runCommand(const CommandInfo &info,
-                       ArrayRef<const char *> arguments) {
+                       llvm::ArrayRef<const char *> arguments) {
   // LLVM registers hundreds of options, the last of them on first use.
   cl::getRegisteredOptions();
   cl::ResetCommandLineParser();
   std::unique_ptr<Command> command = info.create();
 
   std::string name = ("memplan " + info.name).str();
-  SmallVector<const char *> argv = {name.c_str()};
-  if (any_of(arguments, asksForHelp)) {
+  llvm::SmallVector<const char *> argv = {name.c_str()};
+  if (llvm::any_of(arguments, asksForHelp)) {
     // Parsing is what gives the help its title.
     for (cl::Option *option : cl::SubCommand::getTopLevel().PositionalOpts)
       option->setNumOccurrencesFlag(cl::Optional);
-    cl::ParseCommandLineOptions(1, argv.data(), info.summary, &nulls());
+    cl::ParseCommandLineOptions(1, argv.data(), info.summary, &llvm::nulls());
     cl::PrintHelpMessage();
     outs() << "\nEXAMPLES:\n" << info.examples;
     return Exit::Done;
   }
-  append_range(argv, arguments);
+  llvm::append_range(argv, arguments);
   if (!cl::ParseCommandLineOptions(argv.size(), argv.data(), "", &errs()))
     return Exit::Usage;
   return command->run();
 }
 
-static Exit dispatch(ArrayRef<const char *> arguments) {
+static Exit dispatch(llvm::ArrayRef<const char *> arguments) {
   if (arguments.empty()) {
     printOverview(errs());
     return Exit::Usage;
   }
-  if (is_contained(arguments, StringRef("--version"))) {
+  if (llvm::is_contained(arguments, StringRef("--version"))) {
     outs() << "memplan " MEMPLAN_VERSION " (MLIR " LLVM_VERSION_STRING ")\n";
     return Exit::Done;
   }
@@ -84,22 +86,23 @@ static Exit dispatch(ArrayRef<const char *> arguments) {
 
 /// Where LLVM would abort, removes the unfinished output files and exits.
 [[noreturn]] static void exitWith(const char *reason) {
-  sys::RunInterruptHandlers();
+  llvm::sys::RunInterruptHandlers();
   std::_Exit(static_cast<int>(fail(reason)));
 }
 
 int main(int argc, char **argv) {
-  InitLLVM init(argc, argv);
-  setBugReportMsg("This is a fault in MemPlan. Please report it, with the "
-                  "command and its input.\n");
-  install_fatal_error_handler(
+  llvm::InitLLVM init(argc, argv);
+  llvm::setBugReportMsg(
+      "This is a fault in MemPlan. Please report it, with the "
+      "command and its input.\n");
+  llvm::install_fatal_error_handler(
       [](void *, const char *reason, bool) { exitWith(reason); });
-  install_bad_alloc_error_handler(
+  llvm::install_bad_alloc_error_handler(
       [](void *, const char *, bool) { exitWith("out of host memory"); });
 
-  SmallVector<const char *> arguments(argv + 1, argv + argc);
+  llvm::SmallVector<const char *> arguments(argv + 1, argv + argc);
   Exit status = Exit::Done;
-  thread(std::optional(kStackBytes), [&] {
+  llvm::thread(std::optional(kStackBytes), [&] {
     status = dispatch(arguments);
   }).join();
   return static_cast<int>(status);
