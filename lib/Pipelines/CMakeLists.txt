@@ -10,4 +10,5 @@ add_memplan_library(MemPlanPipelines
   MemPlanReport
   MemPlanToMemRef
   MemPlanPoolTransforms
+  MemPlanVerify
   )

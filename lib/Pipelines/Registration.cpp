@@ -4,6 +4,7 @@
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
+#include "memplan/Passes/Verify.h"
 #include "memplan/Passes/Shrink.h"
 #include "memplan/Passes/ToMemRef.h"
 #include "mlir/InitAllDialects.h"
@@ -25,6 +26,7 @@ void memplan::registerDialects(DialectRegistry &registry) {
 static void registerPassFamilies() {
   registerPlanPasses();
   registerPoolPasses();
+  registerVerifyPasses();
   registerShrinkPasses();
   registerToMemRefPasses();
 }

@@ -4,6 +4,7 @@
 
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
+#include "memplan/Passes/Verify.h"
 #include "memplan/Passes/Shrink.h"
 #include "memplan/Target.h"
 
@@ -50,6 +51,7 @@ static void addOffsetStages(OpPassManager &pm, const PlanOptions &options) {
                         .exportProblem = options.exportProblem,
                         .entry = options.entry}));
   pm.addPass(createAppendPass({capacity}));
+  pm.addPass(createVerifyPass({capacity}));
 }
 
 void memplan::addPlaceStages(OpPassManager &pm, const PlanOptions &options) {

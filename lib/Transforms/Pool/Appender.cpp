@@ -31,6 +31,8 @@ void Appender::record(Operation *op) {
   auto extend = [](int64_t &end, int64_t other) { end = std::max(end, other); };
   if (auto use = dyn_cast<AddressOfOp>(op)) {
     uses[lookupOutward(op, use.getStorageAttr(), &tables)].push_back(use);
+  } else if (auto map = dyn_cast<TensorMapOp>(op); map && map.getStorage()) {
+    maps[lookupOutward(op, map.getStorageAttr(), &tables)].push_back(op);
   } else if (auto summary = dyn_cast<SummaryOp>(op)) {
     Contents &pool = pools[lookupOutward(op, summary.getPoolAttr(), &tables)];
     pool.summaries.push_back(summary);
@@ -52,7 +54,9 @@ void Appender::record(Operation *op) {
 
 Appender::Functions Appender::getUsers(Operation *storage) {
   Functions users;
-  for (AddressOfOp use : uses.lookup(storage))
+  SmallVector<Operation *> ops = maps.lookup(storage);
+  llvm::append_range(ops, uses.lookup(storage));
+  for (Operation *use : ops)
     if (auto function = use->getParentOfType<FunctionOpInterface>())
       users.insert(function);
   return users;
@@ -87,8 +91,13 @@ void Appender::addMissingSummaries(PoolOp pool, Functions users) {
         users.insert(entry);
 
   Contents &contents = pools[pool];
-  if (users.empty() && contents.summaries.empty())
+  if (users.empty() && contents.summaries.empty()) {
     users.insert(nullptr);
+    int64_t end = 0;
+    for (int64_t other : llvm::make_second_range(contents.ends))
+      end = std::max(end, other);
+    contents.ends[nullptr] = end;
+  }
   for (SummaryOp summary : contents.summaries)
     users.remove(getFunction(summary));
   for (Operation *function : users) {

@@ -40,6 +40,7 @@ private:
   mlir::SymbolTableCollection tables;
   llvm::DenseMap<mlir::Operation *, Contents> pools;
   llvm::DenseMap<mlir::Operation *, llvm::SmallVector<AddressOfOp>> uses;
+  llvm::DenseMap<mlir::Operation *, llvm::SmallVector<mlir::Operation *>> maps;
   llvm::SmallVector<PlaceableOpInterface> unplaced;
 };
 

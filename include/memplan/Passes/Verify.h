@@ -1,0 +1,18 @@
+//===- Verify.h - Checking a plan -------------------------------*- C++ -*-===//
+
+#ifndef MEMPLAN_PASSES_VERIFY_H
+#define MEMPLAN_PASSES_VERIFY_H
+
+#include "memplan/Range/CheckedInt.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace memplan {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "memplan/Passes/Verify.h.inc"
+
+} // namespace memplan
+
+#endif // MEMPLAN_PASSES_VERIFY_H

@@ -1,0 +1,23 @@
+# The verifier must not share the planner's mistakes, so it links neither the
+# analyses nor the solver.
+add_memplan_library(MemPlanVerify
+  Bounds.cpp
+  Contents.cpp
+  Descriptors.cpp
+  Divergence.cpp
+  Effects.cpp
+  FlowGraph.cpp
+  InPlace.cpp
+  IndexRanges.cpp
+  IndexWidth.cpp
+  Kernels.cpp
+  Program.cpp
+  Races.cpp
+  Ranges.cpp
+  Slots.cpp
+  StateTree.cpp
+  Tokens.cpp
+  Verify.cpp
+  Views.cpp
+  MLIR LINK MemPlanDialect MemPlanTarget
+  )

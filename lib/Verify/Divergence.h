@@ -1,0 +1,43 @@
+//===- Divergence.h - Where the threads of a block part ways ----*- C++ -*-===//
+
+#ifndef MEMPLAN_VERIFY_DIVERGENCE_H
+#define MEMPLAN_VERIFY_DIVERGENCE_H
+
+#include "Verify/FlowGraph.h"
+#include "mlir/IR/Dominance.h"
+
+namespace memplan {
+
+/// Whether `op` is a `gpu.launch`, or a `gpu.func` that is a kernel.
+bool isKernel(mlir::Operation *op);
+
+/// Whether `op` is a barrier for all threads of a block.
+bool isBarrier(mlir::Operation *op);
+
+/// A value is taken to differ between threads unless it is computed from
+/// constants, the kernel's arguments and the block's position alone.
+class Divergence {
+public:
+  explicit Divergence(mlir::Operation *kernel);
+
+  /// Null if all threads of a block reach `op` together. Otherwise the op at
+  /// which they last were together: an op around it, or a branch before it.
+  mlir::Operation *getSplit(mlir::Operation *op) const;
+
+private:
+  void taint(mlir::ValueRange values);
+  void follow(mlir::OpOperand &use, const FlowGraph &graph);
+  void splitRegions(mlir::Operation *op);
+  void splitBlocks(mlir::Operation *branch);
+
+  mlir::Operation *kernel;
+  mutable mlir::DominanceInfo dominance;
+  mlir::PostDominanceInfo postDominance;
+  llvm::SetVector<mlir::Value> varying;
+  llvm::DenseSet<mlir::Operation *> divergentOps;
+  llvm::DenseSet<mlir::Block *> divergentBlocks;
+};
+
+} // namespace memplan
+
+#endif // MEMPLAN_VERIFY_DIVERGENCE_H

@@ -1,0 +1,216 @@
+//===- Program.cpp - One function's buffers, and who touches them ---------===//
+
+#include "Verify/Program.h"
+
+#include "Dialect/Diagnostics.h"
+#include "Dialect/Pools.h"
+#include "Verify/Effects.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace memplan;
+
+void Extent::cover(Extent other) {
+  if (begin == end)
+    *this = other;
+  else if (other.begin != other.end)
+    *this = {std::min(begin, other.begin), std::max(end, other.end)};
+}
+
+Diagnostic &memplan::operator<<(Diagnostic &diagnostic, Extent extent) {
+  return diagnostic << "[" << extent.begin << ", " << extent.end << ")";
+}
+
+std::optional<Extent> memplan::getExtent(PlaceableOpInterface op) {
+  std::optional<int64_t> offset = op.getOffset();
+  if (!offset || *offset < 0)
+    return std::nullopt;
+  std::optional<int64_t> end = (op.getRequest().size + *offset).get();
+  if (!end || *end < *offset)
+    return std::nullopt;
+  return Extent{*offset, *end};
+}
+
+SummaryOp ModuleFacts::getSummary(Operation *function, PoolOp pool) const {
+  SummaryOp own = summaries.lookup({function, pool});
+  return own ? own : summaries.lookup({nullptr, pool});
+}
+
+FunctionOpInterface ModuleFacts::getCallee(Operation *op) {
+  if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
+    return tables.lookupNearestSymbolFrom<FunctionOpInterface>(
+        op, launch.getKernel());
+  auto call = dyn_cast<CallOpInterface>(op);
+  return dyn_cast_if_present<FunctionOpInterface>(
+      call ? call.resolveCallableInTable(&tables) : nullptr);
+}
+
+Program::Program(FunctionOpInterface function, ModuleFacts &module)
+    : function(function), module(module), graph(function.getFunctionBody()) {
+  SmallVector<Value> origins;
+  for (Value argument : function.getArguments())
+    if (isa<BaseMemRefType>(argument.getType()))
+      origins.push_back(argument);
+  SmallVector<Operation *> steps;
+  for (const FlowGraph::Node &node : graph.getNodes())
+    llvm::append_range(steps, node.ops);
+  for (Operation *op : steps)
+    if (isa<IntervalOp, LocalOp, AddressOfOp>(op))
+      origins.push_back(op->getResult(0));
+
+  Sources sources = traceAddresses(origins);
+  findHandles(sources);
+  spreadOrigins(sources, origins);
+  for (Operation *op : steps)
+    if (isa<CallOpInterface>(op))
+      addFrames(op);
+  rankBuffers();
+  if (buffers.empty())
+    return;
+
+  for (Operation *step : steps) {
+    if (step->getNumRegions() == 0)
+      findAccesses(step, step);
+    else if (accesses.contains(step))
+      continue;
+    else if (isSingleStep(step))
+      step->walk([&](Operation *op) { findAccesses(step, op); });
+    else
+      findAccesses(step, step);
+  }
+}
+
+/// Maps each value that may hold an address to the operands that it may have
+/// it from. A value with one such operand comes after that operand's value.
+Program::Sources Program::traceAddresses(ArrayRef<Value> origins) {
+  Sources sources;
+  for (Value origin : origins)
+    sources.try_emplace(origin);
+  for (size_t index = 0; index < sources.size(); ++index)
+    for (OpOperand &use : sources.begin()[index].first.getUses()) {
+      for (Value target : graph.getTargets(use))
+        sources[target].push_back(&use);
+      for (Value target : getAliasingResults(use, module))
+        sources[target].push_back(&use);
+    }
+  return sources;
+}
+
+void Program::findHandles(const Sources &sources) {
+  for (const auto &[value, uses] : sources) {
+    Operation *op = value.getDefiningOp();
+    bool isComputed = op && isSingleStep(op);
+    if (isComputed && uses.size() == 1) {
+      unsigned source = handleOf.lookup(uses.front()->get());
+      handleOf[value] = source;
+      continue;
+    }
+    handleOf[value] = handles.size();
+    handles.push_back({value});
+    if (isComputed)
+      for (OpOperand *use : uses)
+        merges[op].push_back({use, value});
+  }
+}
+
+void Program::spreadOrigins(const Sources &sources, ArrayRef<Value> origins) {
+  std::vector<SmallVector<unsigned, 1>> successors(handles.size());
+  for (auto [index, handle] : llvm::enumerate(handles))
+    for (OpOperand *use : sources.find(handle.value)->second)
+      successors[handleOf.lookup(use->get())].push_back(index);
+
+  for (Value origin : origins) {
+    SmallVector<unsigned, 1> reached = {handleOf.lookup(origin)};
+    handles[reached.front()].origins.push_back(origin);
+    for (size_t index = 0; index < reached.size(); ++index)
+      for (unsigned next : successors[reached[index]]) {
+        SmallVectorImpl<Value> &known = handles[next].origins;
+        if (!known.empty() && known.back() == origin)
+          continue;
+        known.push_back(origin);
+        reached.push_back(next);
+      }
+    auto op = origin.getDefiningOp<PlaceableOpInterface>();
+    std::optional<Extent> extent = op ? getExtent(op) : std::nullopt;
+    if (extent && extent->begin != extent->end)
+      buffers.push_back(
+          {op, getPool(op, &module.tables), *extent, {}, std::move(reached)});
+  }
+}
+
+void Program::addFrames(Operation *call) {
+  auto callee = module.callees.find(module.getCallee(call));
+  if (callee == module.callees.end())
+    return;
+  for (auto [pool, extent] : callee->second.frames) {
+    unsigned handle = handles.size();
+    handles.emplace_back();
+    buffers.push_back({call, pool, extent, {}, {handle}});
+    accesses[call].push_back({handle, nullptr, false, true});
+  }
+}
+
+void Program::rankBuffers() {
+  DenseMap<Operation *, unsigned> poolNumbers;
+  for (const Buffer &buffer : buffers)
+    poolNumbers.try_emplace(buffer.pool, poolNumbers.size());
+  using Address = std::pair<unsigned, int64_t>;
+  auto getStart = [&](const Buffer &buffer) {
+    return Address(poolNumbers.lookup(buffer.pool), buffer.extent.begin);
+  };
+  llvm::stable_sort(buffers, [&](const Buffer &lhs, const Buffer &rhs) {
+    return getStart(lhs) < getStart(rhs);
+  });
+  SmallVector<Address> starts = llvm::map_to_vector(buffers, getStart);
+  for (auto [rank, buffer] : llvm::enumerate(buffers)) {
+    Address end(starts[rank].first, buffer.extent.end);
+    buffer.ranked.rank = rank;
+    buffer.ranked.reach = llvm::lower_bound(starts, end) - starts.begin();
+    for (unsigned handle : buffer.handles)
+      handles[handle].buffers.push_back(rank);
+  }
+}
+
+void Program::findAccesses(Operation *step, Operation *op) {
+  std::optional<OperandEffects> effects;
+  for (OpOperand &use : op->getOpOperands()) {
+    std::optional<unsigned> handle = findHandle(use.get());
+    if (!handle || handles[*handle].buffers.empty())
+      continue;
+    if (!effects)
+      effects.emplace(op, module);
+    if (auto [reads, writes] = effects->get(use); reads || writes)
+      accesses[step].push_back({*handle, &use, reads, writes});
+  }
+}
+
+std::optional<unsigned> Program::findHandle(Value value) const {
+  auto found = handleOf.find(value);
+  return found == handleOf.end() ? std::nullopt : std::optional(found->second);
+}
+
+ArrayRef<Value> Program::getOrigins(Value value) const {
+  std::optional<unsigned> handle = findHandle(value);
+  return handle ? ArrayRef<Value>(handles[*handle].origins) : ArrayRef<Value>();
+}
+
+ArrayRef<FlowGraph::Binding> Program::getMerges(Operation *op) const {
+  auto found = merges.find(op);
+  return found == merges.end() ? ArrayRef<FlowGraph::Binding>() : found->second;
+}
+
+ArrayRef<Program::Access> Program::getAccesses(Operation *op) const {
+  auto found = accesses.find(op);
+  return found == accesses.end() ? ArrayRef<Access>() : found->second;
+}
+
+std::string Program::describe(unsigned rank) const {
+  const Buffer &buffer = buffers[rank];
+  std::string name =
+      isa<CallOpInterface>(buffer.op)
+          ? "the frame of @" + module.getCallee(buffer.op).getName().str()
+          : describeBuffer(buffer.op);
+  return llvm::formatv("{0} at [{1}, {2})", name, buffer.extent.begin,
+                       buffer.extent.end);
+}

@@ -1,0 +1,137 @@
+//===- Program.h - One function's buffers, and who touches them -*- C++ -*-===//
+//
+// A *handle* is a value that starts a family of views: a buffer itself, or a
+// merge such as a select, a block argument or a call's result, which may be any
+// of several buffers. Addresses are followed through values, and not through
+// memory or `memref.extract_aligned_pointer_as_index`.
+//
+// The size of all this is the number of pairs of a handle and a buffer that it
+// may be, which is linear unless merges form long chains.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMPLAN_VERIFY_PROGRAM_H
+#define MEMPLAN_VERIFY_PROGRAM_H
+
+#include "Verify/FlowGraph.h"
+#include "memplan/Dialect/MemPlan.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace memplan {
+
+/// A half-open range of a pool's offsets.
+struct Extent {
+  int64_t begin = 0, end = 0;
+
+  bool overlaps(Extent other) const {
+    return std::max(begin, other.begin) < std::min(end, other.end);
+  }
+  void cover(Extent other);
+};
+
+mlir::Diagnostic &operator<<(mlir::Diagnostic &diagnostic, Extent extent);
+
+/// The bytes of a placed op. Nothing if it has no offset, or they overflow.
+std::optional<Extent> getExtent(PlaceableOpInterface op);
+
+/// What callers need to know of a function.
+struct CalleeFacts {
+  /// The bytes of each pool that a call uses in its caller's arena.
+  llvm::SmallMapVector<PoolOp, Extent, 2> frames;
+  /// Pairs of a result and an argument that it may be.
+  llvm::SmallVector<std::pair<unsigned, unsigned>> returned;
+  /// The descriptors that may hold each argument's address.
+  llvm::SmallSetVector<std::pair<unsigned, DescriptorOp>, 1> described;
+  /// Until it is, as in recursion, any result may be any argument.
+  bool isComplete = false;
+};
+
+/// What all functions of a module share.
+struct ModuleFacts {
+  mlir::SymbolTableCollection tables;
+  llvm::DenseMap<mlir::Operation *, CalleeFacts> callees;
+  /// By function and pool. The function is null for a whole module's.
+  llvm::MapVector<std::pair<mlir::Operation *, PoolOp>, SummaryOp> summaries;
+
+  /// The summary that sizes a function's arena: its own, or else the module's.
+  SummaryOp getSummary(mlir::Operation *function, PoolOp pool) const;
+  /// The function that a call or a launch names, if any.
+  mlir::FunctionOpInterface getCallee(mlir::Operation *op);
+};
+
+class Program {
+public:
+  /// The bytes of an interval, of a local buffer, or of a call's frame.
+  struct Buffer {
+    mlir::Operation *op;
+    PoolOp pool;
+    Extent extent;
+    RankedRange ranked;
+    /// The handles that may be this buffer. The first is the buffer itself.
+    llvm::SmallVector<unsigned, 1> handles;
+  };
+
+  struct Handle {
+    /// Null for a frame.
+    mlir::Value value;
+    /// The arguments, and the results of memplan ops, that it may be.
+    llvm::SmallVector<mlir::Value, 1> origins;
+    /// The ranks of those that are placed buffers and have bytes, in order.
+    llvm::SmallVector<unsigned, 1> buffers;
+  };
+
+  struct Access {
+    unsigned handle;
+    /// Null for a frame.
+    mlir::OpOperand *use;
+    bool reads, writes;
+  };
+
+  Program(mlir::FunctionOpInterface function, ModuleFacts &module);
+
+  mlir::FunctionOpInterface getFunction() const { return function; }
+  const FlowGraph &getGraph() const { return graph; }
+  /// In order of rank: by pool, then by offset.
+  llvm::ArrayRef<Buffer> getBuffers() const { return buffers; }
+  llvm::ArrayRef<Handle> getHandles() const { return handles; }
+
+  /// The handle that `value` is a view of, if it holds an address.
+  std::optional<unsigned> findHandle(mlir::Value value) const;
+  llvm::ArrayRef<mlir::Value> getOrigins(mlir::Value value) const;
+
+  /// The operands that a merging op's result may be.
+  llvm::ArrayRef<FlowGraph::Binding> getMerges(mlir::Operation *op) const;
+  /// What one step of the graph does to placed buffers.
+  llvm::ArrayRef<Access> getAccesses(mlir::Operation *op) const;
+
+  /// Names a buffer and its bytes in a message.
+  std::string describe(unsigned buffer) const;
+
+private:
+  using Sources =
+      llvm::MapVector<mlir::Value, llvm::SmallVector<mlir::OpOperand *, 1>>;
+
+  Sources traceAddresses(llvm::ArrayRef<mlir::Value> origins);
+  void findHandles(const Sources &sources);
+  void spreadOrigins(const Sources &sources,
+                     llvm::ArrayRef<mlir::Value> origins);
+  void addFrames(mlir::Operation *call);
+  void rankBuffers();
+  void findAccesses(mlir::Operation *step, mlir::Operation *op);
+
+  mlir::FunctionOpInterface function;
+  ModuleFacts &module;
+  FlowGraph graph;
+  std::vector<Buffer> buffers;
+  std::vector<Handle> handles;
+  llvm::DenseMap<mlir::Value, unsigned> handleOf;
+  llvm::DenseMap<mlir::Operation *, llvm::SmallVector<FlowGraph::Binding, 2>>
+      merges;
+  llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Access, 2>> accesses;
+};
+
+} // namespace memplan
+
+#endif // MEMPLAN_VERIFY_PROGRAM_H
