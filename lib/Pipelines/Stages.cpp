@@ -4,8 +4,8 @@
 
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
-#include "memplan/Passes/Verify.h"
 #include "memplan/Passes/Shrink.h"
+#include "memplan/Passes/Verify.h"
 #include "memplan/Target.h"
 
 using namespace mlir;

@@ -69,9 +69,8 @@ static SmallVector<int64_t, 2> getReachedValues(Value index) {
           (CheckedInt(*countTrips(loop) - 1) * *step + *first).valueOr(*first)};
 }
 
-static LogicalResult checkIndices(Operation *op, Value view,
-                                  ValueRange indices, Views &views,
-                                  ModuleFacts &facts) {
+static LogicalResult checkIndices(Operation *op, Value view, ValueRange indices,
+                                  Views &views, ModuleFacts &facts) {
   Value root = views.get(view).root;
   PlaceableOpInterface placed = getPlaced(root, facts);
   if (!placed)

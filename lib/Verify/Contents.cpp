@@ -210,7 +210,8 @@ State ContentsCheck::age(unsigned buffer, State state) {
   if (auto interval = dyn_cast<IntervalOp>(buffers[buffer].op))
     for (Value value : interval.getAvoiding())
       avoided.push_back(program.findHandle(value));
-  for (unsigned cell : llvm::seq(firstCells[buffer] + 1, firstCells[buffer + 1]))
+  for (unsigned cell :
+       llvm::seq(firstCells[buffer] + 1, firstCells[buffer + 1]))
     if (isBound(state, cell) &&
         !llvm::is_contained(avoided, pairs[cell].handle))
       state = addFlag(state, cell, Older);

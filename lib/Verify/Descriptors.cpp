@@ -11,7 +11,8 @@ using namespace memplan;
 
 /// The limits of `cuTensorMapEncodeTiled`.
 static constexpr int64_t kMaxMapRank = 5, kMaxMapExtent = int64_t{1} << 32,
-                         kMapStrideLimit = int64_t{1} << 40, kMaxBoxExtent = 256;
+                         kMapStrideLimit = int64_t{1} << 40,
+                         kMaxBoxExtent = 256;
 
 /// The limits of a 2-D texture over linear memory.
 static constexpr int64_t kMaxTextureWidth = 131072, kMaxTextureHeight = 65000,
@@ -126,7 +127,8 @@ SmallVector<int64_t> DescriptorCheck::getByteStrides(Operation *op,
   if (failed(type.getStridesAndOffset(strides, offset)) ||
       (strides.pop_back_val() != 1 && type.getShape().back() != 1))
     refuse(op) << "needs an innermost stride of 1, and has " << type;
-  for (int64_t stride : llvm::make_filter_range(strides, ShapedType::isStatic)) {
+  for (int64_t stride :
+       llvm::make_filter_range(strides, ShapedType::isStatic)) {
     outer.push_back(
         (CheckedInt(stride) * *getElementBytes(type)).valueOr(kMaxBytes));
     if (outer.back() < 0 || outer.back() % alignment != 0)
@@ -166,9 +168,9 @@ void DescriptorCheck::checkMapStorage(TensorMapOp map) {
   }
   auto [size, alignment] = storage.getRequest();
   if (size.valueOr(kMaxBytes) < TensorMapOp::kBytes)
-    refuse(map, Kind::OutOfBounds) << "takes " << TensorMapOp::kBytes
-                                   << " bytes, and " << name << " has "
-                                   << *size.get();
+    refuse(map, Kind::OutOfBounds)
+        << "takes " << TensorMapOp::kBytes << " bytes, and " << name << " has "
+        << *size.get();
   if (alignment % TensorMapOp::kBytes != 0)
     refuse(map, Kind::Misaligned)
         << "needs an alignment of " << TensorMapOp::kBytes << ", and " << name

@@ -46,9 +46,9 @@ static bool isUniformOp(Operation *op) {
           NVVM::BlockIdXOp, NVVM::BlockIdYOp, NVVM::BlockIdZOp, LocalOp,
           AddressOfOp>(op))
     return true;
-  return llvm::is_contained(
-             {"affine", "arith", "complex", "index", "math", "memref", "vector"},
-             op->getName().getDialectNamespace()) &&
+  return llvm::is_contained({"affine", "arith", "complex", "index", "math",
+                             "memref", "vector"},
+                            op->getName().getDialectNamespace()) &&
          isMemoryEffectFree(op);
 }
 
@@ -81,8 +81,8 @@ void Divergence::follow(OpOperand &use, const FlowGraph &graph) {
     splitRegions(op);
   else if (op->getNumSuccessors() > 1)
     splitBlocks(op);
-  else if (op->hasTrait<OpTrait::IsTerminator>() && op->getParentOp() != kernel &&
-           !op->hasTrait<OpTrait::ReturnLike>())
+  else if (op->hasTrait<OpTrait::IsTerminator>() &&
+           op->getParentOp() != kernel && !op->hasTrait<OpTrait::ReturnLike>())
     splitRegions(op->getParentOp());
   else
     taint(op->getResults());
@@ -100,7 +100,8 @@ void Divergence::splitRegions(Operation *op) {
 void Divergence::splitBlocks(Operation *branch) {
   Block *from = branch->getBlock();
   DominanceInfoNode *node = postDominance.getNode(from);
-  Block *meeting = node && node->getIDom() ? node->getIDom()->getBlock() : nullptr;
+  Block *meeting =
+      node && node->getIDom() ? node->getIDom()->getBlock() : nullptr;
   llvm::SmallSetVector<Block *, 8> apart;
   apart.insert_range(from->getSuccessors());
   for (size_t index = 0; index < apart.size(); ++index) {

@@ -122,9 +122,9 @@ void FlowGraph::connectBranch(Operation *op, unsigned from,
     Edge &edge = addEdge(from, entries.lookup(block));
     if (branch) {
       SuccessorOperands operands = branch.getSuccessorOperands(index);
-      bindInOrder(edge, operands.getForwardedOperands(),
-                  block->getArguments().drop_front(
-                      operands.getProducedOperandCount()));
+      bindInOrder(
+          edge, operands.getForwardedOperands(),
+          block->getArguments().drop_front(operands.getProducedOperandCount()));
       continue;
     }
     for (OpOperand &use : op->getOpOperands())

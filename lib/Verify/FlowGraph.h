@@ -53,8 +53,7 @@ public:
 
   /// Follows a state along every path from the entry, until it settles.
   void propagate(
-      StateTree &tree,
-      llvm::function_ref<State(mlir::Operation *, State)> step,
+      StateTree &tree, llvm::function_ref<State(mlir::Operation *, State)> step,
       llvm::function_ref<State(llvm::ArrayRef<Binding>, State)> bind) const;
 
 private:

@@ -37,8 +37,8 @@ static bool visitsInStep(linalg::LinalgOp op, OpOperand &written,
                          OpOperand &read) {
   AffineMap map = op.getMatchingIndexingMap(&written);
   for (auto [loop, trips] : llvm::enumerate(op.getStaticLoopRanges()))
-    if (trips != 1 && !map.getResultPosition(
-                          getAffineDimExpr(loop, op.getContext())))
+    if (trips != 1 &&
+        !map.getResultPosition(getAffineDimExpr(loop, op.getContext())))
       return false;
   auto isContiguous = [](OpOperand &use) {
     return cast<MemRefType>(use.get().getType()).getLayout().isIdentity();

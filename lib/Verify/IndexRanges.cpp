@@ -131,7 +131,8 @@ bool IndexRanges::inferLaunchValue(Operation *op) {
 }
 
 bool IndexRanges::inferAffine(Operation *op) {
-  if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op)) {
+  if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
+          op)) {
     AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
     set(op->getResult(0),
         evaluate(op, map, op->getOperands(), isa<affine::AffineMaxOp>(op)));
@@ -140,12 +141,12 @@ bool IndexRanges::inferAffine(Operation *op) {
   } else if (auto store = dyn_cast<affine::AffineWriteOpInterface>(op)) {
     evaluate(op, store.getAffineMap(), store.getMapOperands());
   } else if (auto loop = dyn_cast<affine::AffineForOp>(op)) {
-    setCounter(op, loop.getInductionVar(),
-               evaluate(op, loop.getLowerBoundMap(),
-                        loop.getLowerBoundOperands(), /*takesLargest=*/true),
-               evaluate(op, loop.getUpperBoundMap(),
-                        loop.getUpperBoundOperands()),
-               {loop.getStepAsInt(), loop.getStepAsInt()});
+    setCounter(
+        op, loop.getInductionVar(),
+        evaluate(op, loop.getLowerBoundMap(), loop.getLowerBoundOperands(),
+                 /*takesLargest=*/true),
+        evaluate(op, loop.getUpperBoundMap(), loop.getUpperBoundOperands()),
+        {loop.getStepAsInt(), loop.getStepAsInt()});
   } else {
     return false;
   }

@@ -26,7 +26,8 @@ IndexWidth::getLaunched(gpu::GPUFuncOp kernel, ValueSpan otherwise,
                         function_ref<Value(gpu::LaunchFuncOp)> getOperand) {
   std::optional<ValueSpan> all;
   for (gpu::LaunchFuncOp launch : launches.lookup(kernel)) {
-    Operation *host = launch->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
+    Operation *host =
+        launch->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
     std::unique_ptr<IndexRanges> &ranges = hostRanges[host];
     if (!ranges) {
       ranges = std::make_unique<IndexRanges>();
@@ -50,7 +51,8 @@ IndexRanges::Geometry IndexWidth::getGeometry(gpu::GPUFuncOp kernel) {
         return op.getOperand(op.getAsyncDependencies().size() + firstOperand +
                              axis);
       });
-      limit = std::clamp<int64_t>(known ? (*known)[axis] : launched.max, 1, limit);
+      limit =
+          std::clamp<int64_t>(known ? (*known)[axis] : launched.max, 1, limit);
     }
   };
   narrow(geometry.grid, kernel.getKnownGridSize(), 0);

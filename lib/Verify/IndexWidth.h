@@ -24,9 +24,9 @@ public:
   std::optional<WideIndex> findWideIndex(mlir::gpu::GPUFuncOp kernel);
 
 private:
-  ValueSpan getLaunched(mlir::gpu::GPUFuncOp kernel, ValueSpan otherwise,
-                        llvm::function_ref<mlir::Value(mlir::gpu::LaunchFuncOp)>
-                            getOperand);
+  ValueSpan getLaunched(
+      mlir::gpu::GPUFuncOp kernel, ValueSpan otherwise,
+      llvm::function_ref<mlir::Value(mlir::gpu::LaunchFuncOp)> getOperand);
   IndexRanges::Geometry getGeometry(mlir::gpu::GPUFuncOp kernel);
 
   llvm::DenseMap<mlir::Operation *, llvm::SmallVector<mlir::gpu::LaunchFuncOp>>

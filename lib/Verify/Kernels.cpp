@@ -15,8 +15,9 @@ static LogicalResult checkExtents(Location loc, StringRef what,
                                   gpu::KernelDim3 sizes, const Chip &chip,
                                   ArrayRef<int64_t> limits) {
   Verdict verdict;
-  for (auto [axis, size, limit] : llvm::zip_equal(
-           StringRef("xyz"), ArrayRef<Value>{sizes.x, sizes.y, sizes.z}, limits))
+  for (auto [axis, size, limit] :
+       llvm::zip_equal(StringRef("xyz"),
+                       ArrayRef<Value>{sizes.x, sizes.y, sizes.z}, limits))
     if (int64_t value = getConstantIntValue(size).value_or(1);
         value < 0 || value > limit)
       verdict &= emitRefusal(loc, Kind::LaunchLimit)
@@ -127,7 +128,8 @@ LogicalResult memplan::checkKernels(ModuleOp module, ModuleFacts &facts) {
       verdict &= checkLaunch(call, sharedBytes.lookup(facts.getCallee(op)));
     else if (auto launch = dyn_cast<gpu::LaunchOp>(op))
       verdict &= checkLaunch(
-          launch, countSharedBytes(op, launch.getWorkgroupAttributions(), facts));
+          launch,
+          countSharedBytes(op, launch.getWorkgroupAttributions(), facts));
     else if (auto nested = dyn_cast<ModuleOp>(op))
       verdict &= checkChipName(nested);
   });

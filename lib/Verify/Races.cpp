@@ -224,8 +224,9 @@ State RaceCheck::step(Operation *op, State state) {
     state = flag(cellsOfBuffer.lookup(op), Older, state);
   if (auto own = cellsOfWork.find(op);
       own != cellsOfWork.end() &&
-      llvm::any_of(own->second,
-                   [&](unsigned cell) { return tree.get(state, cell).flags; }) &&
+      llvm::any_of(
+          own->second,
+          [&](unsigned cell) { return tree.get(state, cell).flags; }) &&
       !tokens.isAfter(op, op))
     state = flag(own->second, Overtaken, state);
   for (const Program::Access &access : program.getAccesses(op))

@@ -94,9 +94,9 @@ void RangeCheck::checkSummaryEnd(SummaryOp summary, PoolOp pool) {
   rules.format = {.maxAddress = rules.format.getEndLimit()};
   RangeResult range = checkRange(rules, 0, {summary.getEnd()});
   if (!range && summary.getEnd() != 0 && !refusedPools.contains(pool))
-    verdict &= emitViolation(summary.getLoc(),
-                             "the summary of @" + pool.getSymName(),
-                             range.getViolation(), pool);
+    verdict &=
+        emitViolation(summary.getLoc(), "the summary of @" + pool.getSymName(),
+                      range.getViolation(), pool);
 }
 
 /// Checks a range against the summary that sizes the arena of `user`.
@@ -115,8 +115,8 @@ void RangeCheck::checkCovered(const Placed &range, PoolOp pool,
   };
   int64_t end = persists(range.op) ? summary.getEnd() : summary.getPeak();
   if (range.extent.end > end)
-    refuse(Kind::OutOfBounds, "ends above the " + Twine(end) +
-                                  " bytes that its arena has for it");
+    refuse(Kind::OutOfBounds,
+           "ends above the " + Twine(end) + " bytes that its arena has for it");
 
   // Reserved bytes that hold the module's own storage are an earlier round of
   // this very plan, whose buffers are still there.

@@ -76,7 +76,8 @@ static llvm::SetVector<Value> findInputs(Value value) {
     inputs.insert(value);
   for (size_t index = 0; index < inputs.size(); ++index)
     if (Operation *op = inputs[index].getDefiningOp())
-      op->walk([&](Operation *part) { inputs.insert_range(part->getOperands()); });
+      op->walk(
+          [&](Operation *part) { inputs.insert_range(part->getOperands()); });
   return inputs;
 }
 

@@ -96,7 +96,8 @@ DenseSet<Value> Tokens::findFollowers(Operation *work, const BitVector &ahead,
   // How many inputs of each token lead back to the work.
   DenseMap<Value, unsigned> support;
   SmallVector<Value> found;
-  for (Value result : llvm::make_filter_range(work->getResults(), isCompletion)) {
+  for (Value result :
+       llvm::make_filter_range(work->getResults(), isCompletion)) {
     support[result] = 1;
     found.push_back(result);
   }

@@ -68,7 +68,7 @@ func.func @main() {
 
 // CHECK: error: [out-of-bounds] this view spans bytes [52, 68) of buffer memref<64xi8>, which has 64
 // CHECK: error: [out-of-bounds] this view spans bytes [48, 68)
-// CHECK: error: [out-of-bounds] this access to buffer memref<64xi8> has index 4 in dimension 0 of memref<4xf32>
+// CHECK: error: [out-of-bounds] this access to buffer memref<64xi8> has index 4 in dimension 0 of 'memref<4xf32>'
 // CHECK: error: [out-of-bounds] buffer memref<4xi8> takes slot 4 of 4
 memplan.pool @p
 func.func @views(%c: i1) {
