@@ -2,9 +2,11 @@ add_memplan_library(MemPlanAnalysis
   BufferFlow.cpp
   Calls.cpp
   Completion.cpp
+  ElementAccess.cpp
   Lifetimes.cpp
   SizeBounds.cpp
   Timeline.cpp
   Uses.cpp
+  WarpPattern.cpp
   MLIR LINK MemPlanDialect
   )

@@ -8,6 +8,7 @@ add_memplan_library(MemPlanPipelines
   MemPlanDialect
   MemPlanPlan
   MemPlanReport
+  MemPlanSanitize
   MemPlanToMemRef
   MemPlanPoolTransforms
   MemPlanVerify

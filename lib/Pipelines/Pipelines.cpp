@@ -5,6 +5,7 @@
 #include "Pipelines/Stages.h"
 #include "Report/Reporter.h"
 #include "memplan/Dialect/MemPlan.h"
+#include "memplan/Passes/Sanitize.h"
 #include "memplan/Passes/ToMemRef.h"
 
 using namespace mlir;
@@ -43,10 +44,13 @@ struct PlacePass : PassWrapper<PlacePass, OperationPass<ModuleOp>> {
 
 void memplan::buildPlacePipeline(OpPassManager &pm,
                                  const PlanOptions &options) {
+  if (targetsGPU(options))
+    pm.addPass(createReviewKernelsPass());
   pm.addPass(std::make_unique<PlacePass>(options));
 }
 
 void memplan::buildPlanPipeline(OpPassManager &pm, const PlanOptions &options) {
   buildPlacePipeline(pm, options);
+  addSanitizeStage(pm, options);
   pm.addPass(createConvertToMemRefPass({options.workspace}));
 }

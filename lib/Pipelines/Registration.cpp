@@ -4,6 +4,7 @@
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
+#include "memplan/Passes/Sanitize.h"
 #include "memplan/Passes/Shrink.h"
 #include "memplan/Passes/ToMemRef.h"
 #include "memplan/Passes/Verify.h"
@@ -27,6 +28,7 @@ static void registerPassFamilies() {
   registerPlanPasses();
   registerPoolPasses();
   registerVerifyPasses();
+  registerSanitizePasses();
   registerShrinkPasses();
   registerToMemRefPasses();
 }

@@ -4,12 +4,15 @@
 
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
+#include "memplan/Passes/Sanitize.h"
 #include "memplan/Passes/Shrink.h"
 #include "memplan/Passes/Verify.h"
 #include "memplan/Target.h"
 
 using namespace mlir;
 using namespace memplan;
+
+static constexpr int64_t kRedZoneBytes = 64;
 
 bool memplan::targetsGPU(const PlanOptions &options) {
   // memplan-declare-pools reports a target that does not load.
@@ -48,6 +51,7 @@ static void addOffsetStages(OpPassManager &pm, const PlanOptions &options) {
       createAssignPass({.effort = options.effort,
                         .capacity = capacity,
                         .reuseLimit = options.reuseLimit.value_or(kMaxBytes),
+                        .redZone = options.sanitize ? kRedZoneBytes : 0,
                         .exportProblem = options.exportProblem,
                         .entry = options.entry}));
   pm.addPass(createAppendPass({capacity}));
@@ -59,6 +63,11 @@ void memplan::addPlaceStages(OpPassManager &pm, const PlanOptions &options) {
   if (targetsGPU(options))
     addKernelStages(pm, options);
   addOffsetStages(pm, options);
+}
+
+void memplan::addSanitizeStage(OpPassManager &pm, const PlanOptions &options) {
+  if (options.sanitize)
+    pm.addPass(createSanitizePass({kRedZoneBytes}));
 }
 
 LogicalResult memplan::placeBuffers(ModuleOp module, const PlanOptions &options,

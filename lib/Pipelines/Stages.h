@@ -20,7 +20,11 @@ bool targetsGPU(const PlanOptions &options);
 /// Adds the stages from tensors or buffers to placed, verified IR.
 void addPlaceStages(mlir::OpPassManager &pm, const PlanOptions &options);
 
-/// Runs those stages once.
+/// Adds the sanitizer, if it is asked for. It comes after the report, since it
+/// adds intervals that are no part of the plan.
+void addSanitizeStage(mlir::OpPassManager &pm, const PlanOptions &options);
+
+/// Runs the placing stages once.
 mlir::LogicalResult placeBuffers(mlir::ModuleOp module,
                                  const PlanOptions &options, StageRunner run);
 
