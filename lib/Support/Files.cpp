@@ -22,7 +22,7 @@ static Error refuseSize(StringRef name, int64_t limit) {
   return cannot("read", name, "it is above the limit of " + formatSize(limit));
 }
 
-/// Reads what has no size until it ends: a pipe or a device.
+/// Reads what has no size until it ends: a pipe or a terminal.
 static BufferOrError readStream(fs::file_t file, StringRef name,
                                 int64_t limit) {
   SmallVector<char, 0> bytes;
@@ -48,7 +48,11 @@ BufferOrError memplan::readFile(StringRef path, int64_t limit) {
   scope_exit close([&] { std::ignore = fs::closeFile(*file); });
 
   fs::file_status status;
-  if (fs::status(*file, status) || !fs::is_regular_file(status))
+  if (std::error_code code = fs::status(*file, status))
+    return cannot("read", path, code.message());
+  if (status.type() == fs::file_type::character_file)
+    return cannot("read", path, "it is a device");
+  if (!fs::is_regular_file(status))
     return readStream(*file, path, limit);
   if (status.getSize() > static_cast<uint64_t>(limit))
     return refuseSize(path, limit);

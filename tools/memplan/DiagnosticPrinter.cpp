@@ -4,6 +4,7 @@
 
 #include "Progress.h"
 #include "mlir/IR/BuiltinAttributes.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
@@ -56,6 +57,8 @@ static void printQuote(FileLineColLoc place, llvm::SourceMgr &sources) {
       c = ' ';
   StringRef before = skipped ? "..." : "";
   StringRef after = skipped + quote.size() < line.size() ? "..." : "";
+  if (!llvm::json::isUTF8(quote))
+    quote = llvm::json::fixUTF8(quote);
   llvm::errs() << before << quote << after << "\n";
   llvm::errs().indent(before.size() + column - skipped) << "^\n";
 }

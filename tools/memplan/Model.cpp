@@ -45,24 +45,29 @@ static size_t skipString(StringRef text, size_t start) {
   return text.size();
 }
 
-/// The position of the first bracket that is nested too deeply, if any is.
-static std::optional<size_t> findDeepBracket(StringRef text) {
-  int depth = 0;
+/// The position at which the text first nests too deeply, if it does. Each
+/// operator of an affine expression is one more level, as each bracket is.
+static std::optional<size_t> findDeepNesting(StringRef text) {
+  int brackets = 0, operators = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     char c = text[at];
-    char next = at + 1 < text.size() ? text[at + 1] : '\0';
+    StringRef pair = text.substr(at, 2);
     if (c == '"')
       at = skipString(text, at);
-    else if (c == '/' && next == '/')
+    else if (pair == "//")
       at = std::min(text.find('\n', at), text.size());
-    else if ((c == '-' && next == '>') ||
-             (next == '=' && (c == '<' || c == '>')))
+    else if (pair == "->" || pair == "<=" || pair == ">=")
       ++at;
-    else if (c == ')' || c == ']' || c == '}' || c == '>')
-      depth = std::max(depth - 1, 0);
     else if (c == '(' || c == '[' || c == '{' || c == '<')
-      if (++depth > kDeepestNesting)
-        return at;
+      ++brackets;
+    else if (c == ')' || c == ']' || c == '}' || c == '>')
+      brackets = std::max(brackets - 1, 0);
+    else if (c == '+' || c == '-' || c == '*')
+      ++operators;
+    else if (c == ',' || c == ':' || c == '=')
+      operators = 0;
+    if (brackets > kDeepestNesting || operators > kDeepestNesting)
+      return at;
   }
   return std::nullopt;
 }
@@ -93,14 +98,14 @@ llvm::MemoryBufferRef Model::getSource() {
 
 LogicalResult Model::checkNesting() {
   llvm::MemoryBufferRef source = getSource();
-  std::optional<size_t> at = findDeepBracket(source.getBuffer());
+  std::optional<size_t> at = findDeepNesting(source.getBuffer());
   if (!at)
     return success();
   auto [line, column] = sources->getLineAndColumn(
       SMLoc::getFromPointer(source.getBufferStart() + *at));
   return emitError(FileLineColLoc::get(&context, source.getBufferIdentifier(),
                                        line, column))
-         << "brackets are nested deeper than the limit of " << kDeepestNesting;
+         << "this is nested deeper than the limit of " << kDeepestNesting;
 }
 
 void Model::explainParseError(Diagnostic &error) {

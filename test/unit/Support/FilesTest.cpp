@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 using namespace memplan;
 using testing::HasSubstr;
@@ -47,8 +48,19 @@ TEST_F(Files, ReadsUpToTheLimit) {
   EXPECT_THAT(readText(getPath("a"), 3), HasSubstr("above the limit of 3 B"));
 }
 
-TEST_F(Files, StopsReadingAnEndlessStream) {
-  EXPECT_THAT(readText("/dev/zero"), HasSubstr("above the limit of 100 B"));
+TEST_F(Files, RefusesADevice) {
+  EXPECT_THAT(readText("/dev/zero"), HasSubstr("it is a device"));
+}
+
+TEST_F(Files, StopsReadingAPipeAtTheLimit) {
+  // The pipe stays open, so a read that waited for its end would never return.
+  std::array<int, 2> ends;
+  ASSERT_EQ(pipe(ends.data()), 0);
+  ASSERT_EQ(write(ends[1], "1234", 4), 4);
+  EXPECT_THAT(readText("/dev/fd/" + std::to_string(ends[0]), 3),
+              HasSubstr("above the limit of 3 B"));
+  for (int end : ends)
+    close(end);
 }
 
 TEST_F(Files, AppearTogether) {
