@@ -9,7 +9,6 @@ add_memplan_library(MemPlanSolver
   Graph.cpp
   Greedy.cpp
   Instance.cpp
-  Layers.cpp
   Nogoods.cpp
   Planner.cpp
   Search.cpp
@@ -17,6 +16,7 @@ add_memplan_library(MemPlanSolver
   Skyline.cpp
   Solver.cpp
   State.cpp
+  Subsets.cpp
   Validate.cpp
   LINK MemPlanRange Threads::Threads
   )

@@ -6,6 +6,9 @@
 using namespace memplan;
 using namespace memplan::solver;
 
+/// How many sections a careful choice compares.
+static constexpr size_t kLookahead = 512;
+
 namespace {
 /// No one of these suits every problem, so restarts take them in turn.
 enum Preference { Widest, Largest, Fullest, PreferenceCount };
@@ -14,7 +17,7 @@ enum Preference { Widest, Largest, Fullest, PreferenceCount };
 Chooser::Chooser(const Instance &instance, const Graph &graph, int attempt,
                  Budget &budget)
     : instance(instance), graph(graph), budget(budget), ranks(instance.size()),
-      round(attempt), random(attempt + 1) {
+      openings(instance.sectionCount), round(attempt), random(attempt + 1) {
   std::vector<int64_t> loads = getLoads(instance);
   sections = sortDescending(instance.sectionCount,
                             [&](Index section) { return loads[section]; });
@@ -26,6 +29,8 @@ Chooser::Chooser(const Instance &instance, const Graph &graph, int attempt,
 
 void Chooser::reorder() {
   int preference = round % PreferenceCount;
+  isCareful = round % 2 == 1;
+  std::ranges::fill(openings, Opening());
   bool isNoisy = round++ >= PreferenceCount;
   std::vector<Index> order = sortDescending(instance.size(), [&](Index index) {
     const Item &item = instance.items[index];
@@ -52,28 +57,80 @@ void Chooser::blame(Index section) {
   std::rotate(sections.begin(), at, at + 1);
 }
 
-Index Chooser::choose(const State &state) {
+Index Chooser::findLowest(std::span<const Index> items, Index best,
+                          std::span<const uint64_t> floors) {
+  budget.charge(20 + 2 * items.size());
+  for (Index item : items)
+    if (floors[item] <= floors[best] &&
+        (floors[item] < floors[best] || ranks[item] < ranks[best]))
+      best = item;
+  return best;
+}
+
+const Chooser::Opening &Chooser::getOpening(Index section, const State &state) {
+  Opening &opening = openings[section];
+  if (opening.count == 0) {
+    std::span<const Index> items = graph.cliques[section].items;
+    std::span<const uint64_t> floors = state.getOpenFloors();
+    opening.preferred = findLowest(items, items.front(), floors);
+    opening.count =
+        std::ranges::count(items, floors[opening.preferred],
+                           [&](Index item) { return floors[item]; });
+  }
+  return opening;
+}
+
+/// Of the sections that can be filled next, takes the one with the fewest ways
+/// to do so. In a plan with no bytes to spare, that is often a forced move.
+std::optional<Index> Chooser::findMostConstrained(State &state) {
+  auto [first, last] = state.takeTouched();
+  for (Index section = first; section < last; ++section)
+    openings[section].count = 0;
+  std::span<const uint64_t> floors = state.getOpenFloors();
+  std::optional<Index> best;
+  Index fewest = std::numeric_limits<Index>::max();
+  size_t end = std::min<size_t>(sections.size(), cursor + kLookahead);
+  for (size_t at = cursor; at < end && fewest > 1; ++at) {
+    Index section = sections[at];
+    budget.charge(4);
+    if (state.getUnplaced(section) == 0)
+      continue;
+    auto [item, count] = getOpening(section, state);
+    bool mayStayEmpty = int64_t(floors[item]) + state.getUnplaced(section) <
+                        graph.cliques[section].ceiling;
+    // Leaving a hole is one more way, and the slowest to rule out.
+    count += 2 * mayStayEmpty;
+    if (count >= fewest)
+      continue;
+    std::span<const Index> around = graph.neighbours[item];
+    auto lower = std::ranges::find_if(
+        around, [&](Index other) { return floors[other] < floors[item]; });
+    budget.charge(lower - around.begin());
+    if (lower == around.end()) {
+      best = item;
+      fewest = count;
+    }
+  }
+  return best;
+}
+
+Index Chooser::choose(State &state) {
   if (instance.hasWindows)
     rewind();
   size_t start = cursor;
   while (state.getUnplaced(sections[cursor]) == 0)
     ++cursor;
   budget.charge(cursor - start);
+  if (isCareful)
+    if (std::optional<Index> item = findMostConstrained(state))
+      return *item;
 
   std::span<const uint64_t> floors = state.getOpenFloors();
-  auto findLowest = [&](std::span<const Index> items, Index best) {
-    budget.charge(20 + 2 * items.size());
-    for (Index item : items)
-      if (floors[item] <= floors[best] &&
-          (floors[item] < floors[best] || ranks[item] < ranks[best]))
-        best = item;
-    return best;
-  };
   std::span<const Index> items = graph.cliques[sections[cursor]].items;
-  Index item = findLowest(items, items.front());
+  Index item = findLowest(items, items.front(), floors);
   // Whatever may have to go beneath that item comes before it.
   while (true) {
-    Index lowest = findLowest(graph.neighbours[item], item);
+    Index lowest = findLowest(graph.neighbours[item], item, floors);
     if (floors[lowest] == floors[item])
       return item;
     item = lowest;

@@ -10,7 +10,8 @@
 namespace memplan::solver {
 
 /// Works where the search failed last, so that the hard parts of a problem are
-/// settled before the easy ones constrain them.
+/// settled before the easy ones constrain them. Every other round it prefers a
+/// section that has fewer choices, which costs more and suits tight problems.
 class Chooser {
 public:
   /// Each `attempt` makes different choices.
@@ -18,7 +19,7 @@ public:
           Budget &budget);
 
   /// An unplaced item that has no unplaced neighbour with a lower floor.
-  Index choose(const State &state);
+  Index choose(State &state);
 
   /// Makes a section the first to be worked on.
   void blame(Index section);
@@ -28,6 +29,18 @@ public:
   void reorder();
 
 private:
+  /// The unplaced items that have the lowest floor in a section.
+  struct Opening {
+    Index preferred = 0;
+    /// Zero until they have been counted.
+    Index count = 0;
+  };
+
+  Index findLowest(std::span<const Index> items, Index best,
+                   std::span<const uint64_t> floors);
+  const Opening &getOpening(Index section, const State &state);
+  std::optional<Index> findMostConstrained(State &state);
+
   const Instance &instance;
   const Graph &graph;
   Budget &budget;
@@ -38,6 +51,9 @@ private:
   std::vector<double> fullness;
   /// Of items with one floor, that with the lowest rank is placed first.
   std::vector<Index> ranks;
+  std::vector<Opening> openings;
+  /// Whether this round looks for the section that has the fewest choices.
+  bool isCareful = false;
   int round;
   std::minstd_rand random;
 };

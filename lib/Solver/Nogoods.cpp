@@ -5,7 +5,7 @@
 using namespace memplan;
 using namespace memplan::solver;
 
-static constexpr size_t kKeptNogoods = 2'000;
+static constexpr size_t kMaxNogoods = 4'000;
 static constexpr size_t kMaxLiterals = 3'000'000;
 
 Nogood Conflict::toNogood() const {
@@ -28,7 +28,7 @@ void Conflict::clear() {
 
 bool NogoodStore::watch(Index number, std::span<const int64_t> floors) {
   steps += 10;
-  for (auto [item, floor] : nogoods[number]) {
+  for (auto [item, floor] : *nogoods[number]) {
     ++steps;
     if (floors[item] < floor) {
       watches[item].push_back({number, floor});
@@ -38,22 +38,33 @@ bool NogoodStore::watch(Index number, std::span<const int64_t> floors) {
   return false;
 }
 
-Index NogoodStore::add(Nogood nogood, std::span<const int64_t> floors) {
-  Index number = nogoods.size();
-  literalCount += nogood.size();
+void NogoodStore::insert(SharedNogood nogood, std::span<const int64_t> floors) {
+  literalCount += nogood->size();
   nogoods.push_back(std::move(nogood));
-  watch(number, floors);
-  return number;
+  watch(nogoods.size() - 1, floors);
 }
 
-std::optional<Index> NogoodStore::findViolated(Index item,
-                                               std::span<const int64_t> floors,
-                                               Budget &budget) {
+SharedNogood NogoodStore::add(Nogood nogood, std::span<const int64_t> floors) {
+  if (nogoods.size() >= kMaxNogoods || literalCount >= kMaxLiterals) {
+    std::vector<SharedNogood> old = std::exchange(nogoods, {});
+    literalCount = 0;
+    for (std::vector<Watch> &list : watches)
+      list.clear();
+    for (SharedNogood &recent : std::span(old).last(old.size() / 2))
+      insert(std::move(recent), floors);
+  }
+  insert(std::make_shared<const Nogood>(std::move(nogood)), floors);
+  return nogoods.back();
+}
+
+SharedNogood NogoodStore::findViolated(Index item,
+                                       std::span<const int64_t> floors,
+                                       Budget &budget) {
   std::vector<Watch> &list = watches[item];
   if (list.empty())
-    return std::nullopt;
+    return nullptr;
   steps = list.size();
-  std::optional<Index> violated;
+  SharedNogood violated;
   for (size_t at = 0; at < list.size() && !violated;) {
     if (floors[item] < list[at].floor) {
       ++at;
@@ -61,23 +72,9 @@ std::optional<Index> NogoodStore::findViolated(Index item,
       list[at] = list.back();
       list.pop_back();
     } else {
-      violated = list[at].nogood;
+      violated = nogoods[list[at].nogood];
     }
   }
   budget.charge(steps);
   return violated;
-}
-
-bool NogoodStore::isFull() const { return literalCount > kMaxLiterals; }
-
-void NogoodStore::forgetOld(std::span<const int64_t> floors) {
-  if (nogoods.size() <= 2 * kKeptNogoods && !isFull())
-    return;
-  std::vector<Nogood> old = std::exchange(nogoods, {});
-  size_t firstKept = old.size() - std::min(kKeptNogoods, old.size() / 4);
-  literalCount = 0;
-  for (std::vector<Watch> &list : watches)
-    list.clear();
-  for (size_t number = firstKept; number < old.size(); ++number)
-    add(std::move(old[number]), floors);
 }

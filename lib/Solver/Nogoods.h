@@ -6,6 +6,8 @@
 #include "Solver/Budget.h"
 #include "Solver/Instance.h"
 
+#include <memory>
+
 namespace memplan::solver {
 
 /// The statement that `item` starts at or above `floor`.
@@ -60,25 +62,21 @@ private:
   std::vector<Index> items;
 };
 
-/// Learned nogoods. Each watches one literal that does not hold, so it costs
-/// nothing until that one does.
+/// A reason on the trail may outlive the store's interest in its nogood.
+using SharedNogood = std::shared_ptr<const Nogood>;
+
+/// The most recently learned nogoods. Each watches one literal that does not
+/// hold, so it costs nothing until that one does.
 class NogoodStore {
 public:
   explicit NogoodStore(Index itemCount) : watches(itemCount) {}
 
-  /// Returns the new nogood's number. It must not hold under `floors`.
-  Index add(Nogood nogood, std::span<const int64_t> floors);
-  const Nogood &operator[](Index number) const { return nogoods[number]; }
+  /// The nogood must not hold under `floors`.
+  SharedNogood add(Nogood nogood, std::span<const int64_t> floors);
 
-  /// Finds a nogood that has come to hold because `item` has risen.
-  std::optional<Index> findViolated(Index item, std::span<const int64_t> floors,
-                                    Budget &budget);
-
-  /// The store is using as much memory as it should.
-  bool isFull() const;
-
-  /// Drops the older nogoods if there are many, and renumbers the rest.
-  void forgetOld(std::span<const int64_t> floors);
+  /// A nogood that has come to hold because `item` has risen, or null.
+  SharedNogood findViolated(Index item, std::span<const int64_t> floors,
+                            Budget &budget);
 
 private:
   struct Watch {
@@ -88,8 +86,9 @@ private:
 
   /// Returns false if every literal holds.
   bool watch(Index number, std::span<const int64_t> floors);
+  void insert(SharedNogood nogood, std::span<const int64_t> floors);
 
-  std::vector<Nogood> nogoods;
+  std::vector<SharedNogood> nogoods;
   std::vector<std::vector<Watch>> watches;
   size_t literalCount = 0;
   int64_t steps = 0;

@@ -9,7 +9,7 @@
 
 #include "Solver/Planner.h"
 #include "Solver/Bounds.h"
-#include "Solver/Layers.h"
+#include "Solver/Subsets.h"
 
 #include <atomic>
 #include <future>
@@ -23,7 +23,7 @@ static constexpr int64_t kDefaultWork = 1'000'000'000;
 static constexpr int64_t kDefaultWorkPerItem = 4'000'000;
 static constexpr int64_t kMaxWork = 20'000'000'000;
 static constexpr int64_t kFirstRoundWork = 2'000'000;
-static constexpr int64_t kFirstRoundWorkPerItem = 8'000;
+static constexpr int64_t kFirstRoundWorkPerItem = 5'000;
 static constexpr int kReweightsPerRound = 16;
 /// Less work than this does not repay starting a thread.
 static constexpr int64_t kThreadWork = 20'000'000;
@@ -130,27 +130,28 @@ void Planner::placeGreedily() {
   }
 }
 
-/// Searches, and if that decides nothing, searches again with other choices.
+/// Searches the whole instance and, if that decides nothing, around its peak.
 /// A second thread starts the second search early, which changes no result.
 Outcome Planner::searchTwice(const Query &query, int64_t work) {
-  auto run = [&](int attempt, Budget &share) {
-    return searchLayers(instance, *best,
-                        {query.target, attempt, query.techniques}, share);
+  auto retry = [&](Budget &share) {
+    auto *run = query.techniques.improvement ? searchNearPeak : searchParts;
+    return run(instance, *best,
+               {query.target, query.attempt + 1, query.techniques}, share);
   };
   std::atomic<bool> isWanted = true;
   Budget earlyShare(work, [&] { return isWanted.load(); });
   std::future<Outcome> early;
   if (options.threads > 1 && work >= kThreadWork)
-    early = std::async([&] { return run(query.attempt + 1, earlyShare); });
+    early = std::async([&] { return retry(earlyShare); });
 
   Budget firstShare(work, budget), secondShare(work, budget);
-  Outcome outcome = run(query.attempt, firstShare);
+  Outcome outcome = searchParts(instance, *best, query, firstShare);
   if (outcome.status != Status::EffortExhausted || budget.isCancelled()) {
     isWanted = false;
     return outcome;
   }
   if (!early.valid())
-    return run(query.attempt + 1, secondShare);
+    return retry(secondShare);
   while (early.wait_for(std::chrono::milliseconds(20)) ==
          std::future_status::timeout)
     isWanted = budget.poll();
@@ -164,6 +165,7 @@ Status Planner::probe(int64_t target, int64_t work) {
   Outcome outcome = searchTwice({target, attemptCount, options.techniques},
                                 std::min(work, budget.getRemaining() / 2 + 1));
   attemptCount += 2;
+  // Even at the same peak, parts that it has lowered need no second search.
   best.emplace(instance, std::move(outcome.offsets));
   if (outcome.status == Status::Infeasible) {
     lowerBound = std::max(lowerBound, getNextPeak(instance, target));

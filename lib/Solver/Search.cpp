@@ -35,6 +35,8 @@ using namespace memplan::solver;
 
 /// Conflicts without a new deepest plan that a restart waits for, at least.
 static constexpr int64_t kRestartConflicts = 60;
+/// Decisions that a restart undoes, at least.
+static constexpr int64_t kRestartDepth = 150;
 
 namespace {
 /// An item that may have to go beneath the one that was refuted.
@@ -47,7 +49,7 @@ struct Blocker {
 /// Why an item rose: from `floor` up, it makes the nogood hold unless it is
 /// above one of the blockers.
 struct Refutation {
-  Index nogood;
+  SharedNogood nogood;
   int64_t floor;
   std::vector<Blocker> blockers;
 };
@@ -74,7 +76,7 @@ private:
   void explainRise(Index item);
   bool sinkIfDominant(Index item);
   void refute(Index item);
-  void restart();
+  void restart(int64_t placedCount);
 
   const Instance &instance;
   const Query &query;
@@ -83,8 +85,8 @@ private:
   State state;
   Chooser chooser;
   Conflict conflict;
-  /// The number of the conflict, while it is exactly a stored nogood.
-  std::optional<Index> storedConflict;
+  /// The conflict again, while it is exactly a stored nogood.
+  SharedNogood storedConflict;
   /// The items of the conflict that the last undone decision had pushed.
   std::vector<Index> pushed;
   NogoodStore nogoods;
@@ -132,7 +134,7 @@ bool Search::checkChanges(size_t firstChange) {
     storedConflict =
         nogoods.findViolated(change.item, state.getFloors(), budget);
     if (storedConflict) {
-      for (auto [item, floor] : nogoods[*storedConflict])
+      for (auto [item, floor] : *storedConflict)
         conflict.require(item, floor);
       return false;
     }
@@ -154,13 +156,13 @@ void Search::explainRise(Index item) {
   conflict.replace(item, reason.floor);
   // The blockers are in the nogood's order.
   auto blocker = reason.blockers.begin();
-  for (auto [other, floor] : nogoods[reason.nogood]) {
+  for (auto [other, floor] : *reason.nogood) {
     if (blocker != reason.blockers.end() && blocker->item == other)
       floor = needed - (blocker++)->distance;
     conflict.require(other, floor);
   }
   storedConflict.reset();
-  budget.charge(4 * nogoods[reason.nogood].size());
+  budget.charge(4 * reason.nogood->size());
 }
 
 /// An item that meets every item of the conflict might as well be beneath them
@@ -218,13 +220,13 @@ void Search::refute(Index item) {
   std::span<const int64_t> floors = state.getFloors();
   size_t length = conflict.getItems().size();
   budget.charge(150 + (storedConflict ? 10 : 40) * length);
-  Refutation reason{storedConflict ? *storedConflict
+  Refutation reason{storedConflict ? storedConflict
                                    : nogoods.add(conflict.toNogood(), floors)};
   conflict.clear();
   storedConflict.reset();
   reason.blockers.reserve(pushed.size());
   int64_t lowest = kMaxBytes;
-  for (auto [other, floor] : nogoods[reason.nogood]) {
+  for (auto [other, floor] : *reason.nogood) {
     if (floor <= floors[other])
       continue;
     Separation separation = *state.findCollision(item, other);
@@ -262,7 +264,7 @@ Status Search::descend(int64_t patience) {
       deepest = state.getPlacedCount();
       deadline = conflictCount + patience;
     }
-    if (conflictCount >= deadline || nogoods.isFull() || budget.isExhausted())
+    if (conflictCount >= deadline || budget.isExhausted())
       return Status::EffortExhausted;
     size_t firstChange = state.getTrail().size();
     state.place(chooser.choose(state));
@@ -272,11 +274,11 @@ Status Search::descend(int64_t patience) {
   return Status::Solved;
 }
 
-void Search::restart() {
-  while (!state.getTrail().empty())
-    state.undo();
-  refutations.clear();
-  nogoods.forgetOld(state.getFloors());
+/// Undoes decisions until at most `placedCount` are left.
+void Search::restart(int64_t placedCount) {
+  while (state.getPlacedCount() > placedCount && !state.getTrail().empty())
+    if (state.undo().cause == Change::Refuted)
+      refutations.pop_back();
   chooser.reorder();
 }
 
@@ -289,9 +291,17 @@ static int64_t getLuby(uint64_t position) {
 
 Outcome Search::run() {
   Status status = checkRoot() ? descend(kRestartConflicts) : Status::Infeasible;
+  // Restarts reach further back only while the search stays stuck, so that one
+  // hard spot of a long problem does not undo all the others.
+  Index milestone = 0;
   for (uint64_t round = 2;
        status == Status::EffortExhausted && !budget.isExhausted(); ++round) {
-    restart();
+    Index depth = state.getPlacedCount();
+    if (depth > milestone + kRestartDepth) {
+      milestone = depth;
+      round = 1;
+    }
+    restart(std::min(milestone, depth) - kRestartDepth * getLuby(round));
     status = descend(kRestartConflicts * getLuby(round));
   }
   Outcome outcome{status};

@@ -14,8 +14,14 @@ State::State(const Instance &instance, const Graph &graph, Budget &budget)
     unplaced.push_back(std::reduce(clique.bytes.begin(), clique.bytes.end()));
 }
 
+void State::setOpen(Index item, int64_t floor) {
+  open[item] = floor;
+  touched = {std::min(touched.first, instance.items[item].first),
+             std::max(touched.second, instance.items[item].last)};
+}
+
 void State::setPlaced(Index item, bool isPlaced) {
-  open[item] = isPlaced ? kPlaced : floors[item];
+  setOpen(item, isPlaced ? kPlaced : floors[item]);
   placedCount += isPlaced ? 1 : -1;
   for (Index tier = 0; tier < graph.tierCounts[item]; ++tier) {
     int64_t *bytes = &unplaced[tier * instance.sectionCount];
@@ -76,13 +82,13 @@ void State::raise(Index item, int64_t floor, Change::Cause cause) {
   trail.push_back({cause, item, floors[item]});
   if (instance.items[item].step != instance.unit)
     floor = instance.items[item].alignUp(floor);
-  open[item] = floors[item] = floor;
+  setOpen(item, floors[item] = floor);
 }
 
 Change State::undo() {
   Change change = trail.back();
   trail.pop_back();
-  open[change.item] = floors[change.item] = change.oldFloor;
+  setOpen(change.item, floors[change.item] = change.oldFloor);
   if (change.cause == Change::Placed || change.cause == Change::Lifted)
     setPlaced(change.item, change.cause == Change::Lifted);
   return change;

@@ -56,6 +56,11 @@ public:
   /// Whether two neighbours collide at their floors.
   std::optional<Separation> findCollision(Index item, Index other) const;
 
+  /// The range of sections whose items may have changed since last asked.
+  std::pair<Index, Index> takeTouched() {
+    return std::exchange(touched, {instance.sectionCount, 0});
+  }
+
   std::span<const Change> getTrail() const { return trail; }
   std::span<const int64_t> getFloors() const { return floors; }
   /// Like the floors, but above every one of them for a placed item.
@@ -69,6 +74,7 @@ public:
 private:
   static constexpr int64_t kPlaced = -1;
 
+  void setOpen(Index item, int64_t floor);
   void setPlaced(Index item, bool isPlaced);
   bool isOverloaded(const Clique &clique, int64_t bytes, int64_t highest,
                     Conflict &conflict);
@@ -84,6 +90,7 @@ private:
   std::vector<int64_t> unplaced;
   std::vector<Change> trail;
   Index placedCount = 0;
+  std::pair<Index, Index> touched = {0, instance.sectionCount};
 };
 
 } // namespace memplan::solver

@@ -1,8 +1,14 @@
-//===- Layers.cpp - Search as little of a plan as will do -----------------===//
+//===- Subsets.cpp - Search as little of a plan as will do ----------------===//
 //
-// The items below a cut stay where they are. Those above it fall into parts
-// that do not meet, and only a part that passes the target is searched. If that
-// fails the cut moves down. At zero nothing stays, so failure is a proof.
+// A large instance is rarely tight in more than a few places, and two kinds of
+// subset find them.
+//
+// The crowd is the items of the fullest sections. It is searched with the rest
+// taken away, so a failure is a proof. The rest then go into its holes.
+//
+// A layer is the items above a cut; those below stay where they are. A layer
+// falls into parts that do not meet, and only a part that passes the target is
+// searched. With the cut at zero nothing stays, so a failure is a proof.
 //
 //     target  - - - -+--+- - - - - - - - - - -
 //               +----+  +--+        +------+
@@ -12,13 +18,16 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Solver/Layers.h"
+#include "Solver/Subsets.h"
+#include "Solver/FirstFit.h"
 #include "Solver/Graph.h"
 #include "Solver/Sections.h"
 
 using namespace memplan;
 using namespace memplan::solver;
 
+static constexpr Index kSmallestCrowd = 500;
+static constexpr Index kLargestCrowd = 8'000;
 /// A layer of fewer items is too thin to be worth a try.
 static constexpr Index kThinnestLayer = 250;
 static constexpr int kMaxLayers = 5;
@@ -33,12 +42,13 @@ static bool isTooHigh(const Item &item, int64_t offset, int64_t target) {
 /// Cuts, from the highest to zero, each of which frees about twice as many
 /// items as the last. All free every item that is too high.
 static std::vector<int64_t> chooseCuts(const Instance &instance,
-                                       const Plan &plan, const Query &query) {
-  int64_t highest = query.techniques.improvement ? kMaxBytes : 0;
+                                       std::vector<int64_t> offsets,
+                                       int64_t target) {
+  int64_t highest = kMaxBytes;
   for (Index item = 0; item < instance.size(); ++item)
-    if (isTooHigh(instance.items[item], plan.offsets[item], query.target))
-      highest = std::min(highest, plan.offsets[item]);
-  std::vector<int64_t> offsets = plan.offsets, cuts;
+    if (isTooHigh(instance.items[item], offsets[item], target))
+      highest = std::min(highest, offsets[item]);
+  std::vector<int64_t> cuts;
   std::sort(offsets.rbegin(), offsets.rend());
   for (int layer = kMaxLayers; layer > 0; --layer)
     if (Index count = instance.size() >> layer; count >= kThinnestLayer)
@@ -95,10 +105,11 @@ findParts(const Instance &instance, std::span<const int64_t> offsets,
   return parts;
 }
 
-static Outcome searchPart(const Instance &instance,
-                          std::span<const Index> items,
-                          std::span<const int64_t> releases, const Query &query,
-                          Budget &budget) {
+/// Searches some items alone. The offsets are in the order of `items`.
+static Outcome searchAlone(const Instance &instance,
+                           std::span<const Index> items,
+                           std::span<const int64_t> releases,
+                           const Query &query, Budget &budget) {
   Instance part = selectItems(instance, items);
   for (Item &item : part.items)
     item.release = releases[item.source];
@@ -108,7 +119,10 @@ static Outcome searchPart(const Instance &instance,
   if (entries > kMaxGraphEntries || 2 * work > budget.getRemaining())
     return {};
   budget.charge(work);
-  return search(part, query, budget);
+  Outcome outcome = search(part, query, budget);
+  for (Index &item : outcome.core)
+    item = items[item];
+  return outcome;
 }
 
 /// Lowers the parts above the cut in `outcome`, until one of them resists.
@@ -124,12 +138,10 @@ static void searchAbove(const Instance &instance, int64_t cut,
           return isTooHigh(instance.items[item], offsets[item], query.target);
         }))
       continue;
-    Outcome ofPart = searchPart(instance, items, releases, query, budget);
+    Outcome ofPart = searchAlone(instance, items, releases, query, budget);
     if (ofPart.status != Status::Solved) {
       outcome.status = cut == 0 ? ofPart.status : Status::EffortExhausted;
-      if (outcome.status == Status::Infeasible)
-        for (Index item : ofPart.core)
-          outcome.core.push_back(items[item]);
+      outcome.core = std::move(ofPart.core);
       return;
     }
     for (size_t at = 0; at < items.size(); ++at)
@@ -137,17 +149,70 @@ static void searchAbove(const Instance &instance, int64_t cut,
   }
 }
 
-Outcome solver::searchLayers(const Instance &instance, const Plan &plan,
-                             const Query &query, Budget &budget) {
+/// Keeps the crowd at its offsets, and fits the rest in from the largest down.
+static Plan fillAround(const Instance &instance, std::span<const Index> crowd,
+                       std::span<const int64_t> offsets, Budget &budget) {
+  std::vector<int64_t> floors(instance.size(), -1);
+  for (size_t at = 0; at < crowd.size(); ++at)
+    floors[crowd[at]] = offsets[at];
+  std::vector<Index> order = sortDescending(instance.size(), [&](Index index) {
+    const Item &item = instance.items[index];
+    return std::tuple(floors[index] >= 0, -item.latest, item.size,
+                      item.getWidth());
+  });
+  return {instance, placeFirstFit(instance, order, budget, floors)};
+}
+
+/// Lowers the plan in `outcome` by searching a crowd of `count` items.
+static void searchCrowd(const Instance &instance, Index count,
+                        const Query &query, Budget &budget, Outcome &outcome) {
+  std::vector<int64_t> crowding = getItemMaxima(instance, getLoads(instance));
+  std::vector<Index> crowd = sortDescending(
+      instance.size(), [&](Index item) { return crowding[item]; });
+  crowd.resize(count);
+  std::ranges::sort(crowd);
+  std::vector<int64_t> releases;
+  for (const Item &item : instance.items)
+    releases.push_back(item.release);
+  budget.charge(int64_t(300) * instance.size());
+
+  Outcome ofCrowd = searchAlone(instance, crowd, releases, query, budget);
+  if (ofCrowd.status != Status::Solved) {
+    outcome.status = ofCrowd.status;
+    outcome.core = std::move(ofCrowd.core);
+    return;
+  }
+  Plan plan = fillAround(instance, crowd, ofCrowd.offsets, budget);
+  if (plan.excess == 0 && plan.peak <= query.target)
+    outcome.status = Status::Solved;
+  if (plan.isBetterThan({instance, outcome.offsets}))
+    outcome.offsets = std::move(plan.offsets);
+}
+
+Outcome solver::searchParts(const Instance &instance, const Plan &plan,
+                            const Query &query, Budget &budget) {
   Outcome outcome{.offsets = plan.offsets};
-  std::vector<int64_t> cuts = chooseCuts(instance, plan, query);
+  searchAbove(instance, 0, query, budget, outcome);
+  return outcome;
+}
+
+Outcome solver::searchNearPeak(const Instance &instance, const Plan &plan,
+                               const Query &query, Budget &budget) {
+  Outcome outcome{.offsets = plan.offsets};
+  auto isOpen = [&] {
+    return outcome.status == Status::EffortExhausted && !budget.isExhausted();
+  };
+  Index largest = std::min(kLargestCrowd, instance.size() / 4);
+  for (Index count = kSmallestCrowd; count <= largest && isOpen(); count *= 2) {
+    Budget share(budget.getRemaining() / 2, budget);
+    searchCrowd(instance, count, query, share, outcome);
+  }
   budget.charge(int64_t(60) * instance.size());
-  for (size_t layer = 0; layer < cuts.size(); ++layer) {
-    if (outcome.status != Status::EffortExhausted || budget.isExhausted())
+  for (int64_t cut : chooseCuts(instance, outcome.offsets, query.target)) {
+    if (!isOpen())
       break;
-    bool isLast = layer + 1 == cuts.size();
-    Budget share(budget.getRemaining() / (isLast ? 1 : 2), budget);
-    searchAbove(instance, cuts[layer], query, share, outcome);
+    Budget share(budget.getRemaining() / (cut == 0 ? 1 : 2), budget);
+    searchAbove(instance, cut, query, share, outcome);
   }
   return outcome;
 }
