@@ -71,6 +71,10 @@ static void coverPaths(Block *home, Block *user, const Timeline &timeline,
   }
 }
 
+bool Lifetimes::lingers(Operation *work) const {
+  return getFinish(work) > timeline.get(work->getBlock()).end;
+}
+
 /// The step by which asynchronous work is over; past all steps if unknown.
 int64_t Lifetimes::getFinish(Operation *work) const {
   Operation *last = completion.getLastOverlap(work);
@@ -83,8 +87,8 @@ Steps Lifetimes::stretch(Value value, Operation *user, Need &need) const {
   for (Operation *op = user;; op = op->getParentOp()) {
     if (isAsynchronous(op)) {
       steps.cover({timeline.get(op).begin, getFinish(op)});
-      if (!need.lastWork || getFinish(op) > getFinish(need.lastWork))
-        need.lastWork = op;
+      if (lingers(op))
+        need.lingering.push_back(op);
     }
     Region *region = op->getParentRegion();
     if (region == value.getParentRegion())
@@ -147,9 +151,8 @@ void Lifetimes::summarizeAliases() {
     return need.accessed.empty() ? std::nullopt
                                  : std::optional(-need.accessed.begin);
   });
-  lastFinished = findHighest([&](const Need &need) {
-    return need.lastWork ? std::optional(getFinish(need.lastWork))
-                         : std::nullopt;
+  lingeringUse = findHighest([](const Need &need) {
+    return need.lingering.empty() ? std::nullopt : std::optional(0);
   });
   branching = flow.findFirstReached(
       llvm::filter_to_vector(flow.getNodes().keys(), [&](Value value) {
@@ -206,7 +209,8 @@ void Lifetimes::checkFinishes(Operation *work, Region *home,
   }
   for (Region *region = home; !region->findAncestorOpInRegion(*last);
        region = region->getParentRegion())
-    if (mayRepeat(*region) || !region->hasOneBlock())
+    if (region->findAncestorOpInRegion(*work) &&
+        (mayRepeat(*region) || !region->hasOneBlock()))
       lifetime.escape =
           Escape{work, "may still be in use when its loop allocates it again"};
 }
@@ -241,9 +245,10 @@ Lifetime Lifetimes::get(Value buffer) const {
     lifetime.parts = {
         {findStart(buffer), needs.lookup(lastLive.lookup(buffer)).live.end}};
   coverConcurrentWork(buffer, lifetime);
-  if (Value alias = lastFinished.lookup(buffer))
-    checkFinishes(needs.lookup(alias).lastWork, buffer.getParentRegion(),
-                  lifetime);
+  if (lingeringUse.contains(buffer))
+    for (Value alias : flow.getAliases(buffer))
+      for (Operation *work : needs.lookup(alias).lingering)
+        checkFinishes(work, buffer.getParentRegion(), lifetime);
   if (lifetime.escape || flow.isReturned(buffer))
     lifetime.parts = {timeline.get(function)};
   return lifetime;

@@ -57,10 +57,11 @@ private:
     Steps live;
     /// From the first access to the last.
     Steps accessed;
-    /// The asynchronous user that is the last to finish.
-    mlir::Operation *lastWork = nullptr;
+    /// The asynchronous users that may still run when their block has ended.
+    llvm::SmallVector<mlir::Operation *, 0> lingering;
   };
 
+  bool lingers(mlir::Operation *work) const;
   int64_t getFinish(mlir::Operation *work) const;
   Steps stretch(mlir::Value value, mlir::Operation *user, Need &need) const;
   Need findNeed(mlir::Value value, const BufferFlow::Node &node) const;
@@ -80,7 +81,7 @@ private:
   llvm::DenseMap<mlir::Value, Need> needs;
   /// For each value, the alias that is extreme in one respect.
   llvm::DenseMap<mlir::Value, mlir::Value> lastLive, firstAccessed,
-      lastFinished, branching;
+      lingeringUse, branching;
 };
 
 } // namespace memplan

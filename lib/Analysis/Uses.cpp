@@ -67,7 +67,16 @@ static SmallVector<Value> findSuccessorInputs(OpOperand &use) {
   else if (auto yield = dyn_cast<RegionBranchTerminatorOpInterface>(op))
     if (auto parent = dyn_cast<RegionBranchOpInterface>(op->getParentOp()))
       parent.getSuccessorOperandInputMapping(mapping, RegionBranchPoint(yield));
-  return mapping.lookup(&use);
+  if (mapping.contains(&use))
+    return mapping[&use];
+
+  // A loop that is known never to run gives its body no successor.
+  auto loop = dyn_cast<LoopLikeOpInterface>(op->getParentOp());
+  if (loop && op->hasTrait<OpTrait::ReturnLike>() &&
+      loop.getYieldedValues().size() == op->getNumOperands() &&
+      loop->getNumResults() == op->getNumOperands())
+    return {loop->getResult(use.getOperandNumber())};
+  return {};
 }
 
 static bool isPassedToDeallocHelper(Value list) {

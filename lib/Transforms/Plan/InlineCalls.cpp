@@ -9,10 +9,14 @@
 #include "Analysis/Calls.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Plan.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/Inliner.h"
 #include "mlir/Transforms/InliningUtils.h"
 
@@ -42,6 +46,14 @@ struct Contents {
 struct CallCollector : InlinerInterface {
   using InlinerInterface::InlinerInterface;
 
+  // Upstream's async dialect has no rules for inlining, and needs none.
+  bool isLegalToInline(Operation *op, Region *target, bool clones,
+                       IRMapping &mapping) const override {
+    return isa_and_present<async::AsyncDialect>(op->getDialect()) ||
+           InlinerInterface::isLegalToInline(op, target, clones, mapping);
+  }
+  using InlinerInterface::isLegalToInline;
+
   void processInlinedBlocks(iterator_range<Region::iterator> blocks) override {
     for (Block &block : blocks)
       block.walk([&](func::CallOp call) { pending.push_back(call); });
@@ -54,7 +66,8 @@ struct InlineCallsPass : memplan::impl::InlineCallsPassBase<InlineCallsPass> {
   using Base::Base;
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<scf::SCFDialect>();
+    registry
+        .insert<arith::ArithDialect, memref::MemRefDialect, scf::SCFDialect>();
     func::registerInlinerExtension(registry);
   }
   void runOnOperation() override;
@@ -119,7 +132,8 @@ bool CallInliner::shouldInline(func::CallOp call, func::FuncOp callee) {
          (held.allocates && isConcurrent(call));
 }
 
-/// Gives a call a region of its own, since most regions take only one block.
+/// Gives a call a region of its own. Most regions take only one block, and some
+/// dialects let little or nothing be inlined into theirs.
 static void wrapInRegion(func::CallOp call) {
   OpBuilder builder(call);
   auto region = scf::ExecuteRegionOp::create(builder, call.getLoc(),
@@ -128,6 +142,16 @@ static void wrapInRegion(func::CallOp call) {
   Block *body = builder.createBlock(&region.getRegion());
   call->moveBefore(body, body->end());
   scf::YieldOp::create(builder, call.getLoc(), call.getResults());
+}
+
+/// Affine ops may not move to where their symbols would be defined in a loop.
+static LogicalResult lowerAffineOps(func::FuncOp function) {
+  RewritePatternSet patterns(function.getContext());
+  populateAffineToStdConversionPatterns(patterns);
+  ConversionTarget target(*function.getContext());
+  target.addLegalDialect<arith::ArithDialect, memref::MemRefDialect,
+                         scf::SCFDialect>();
+  return applyPartialConversion(function, target, std::move(patterns));
 }
 
 void CallInliner::inlineInto(FunctionOpInterface caller) {
@@ -144,11 +168,17 @@ void CallInliner::inlineInto(FunctionOpInterface caller) {
                                 << kMaxInlinedOps << " ops to a module";
       return;
     }
-    if (!callee.getBody().hasOneBlock() &&
-        !isa<FunctionOpInterface, scf::ExecuteRegionOp>(call->getParentOp()))
+    Operation *parent = call->getParentOp();
+    if (!inliner.getInterfaceFor(parent) ||
+        isa<affine::AffineDialect>(parent->getDialect()) ||
+        (!callee.getBody().hasOneBlock() &&
+         !isa<FunctionOpInterface, scf::ExecuteRegionOp>(parent)))
       wrapInRegion(call);
-    if (failed(inlineCall(inliner, InlinerConfig().getCloneCallback(), call,
-                          callee, &callee.getBody())))
+    auto tryToInline = [&] {
+      return succeeded(inlineCall(inliner, InlinerConfig().getCloneCallback(),
+                                  call, callee, &callee.getBody()));
+    };
+    if (!tryToInline() && (failed(lowerAffineOps(callee)) || !tryToInline()))
       continue;
     call.erase();
     budget -= size;
