@@ -4,6 +4,7 @@ add_memplan_library(MemPlanAnalysis
   Completion.cpp
   ElementAccess.cpp
   Lifetimes.cpp
+  Ownership.cpp
   SizeBounds.cpp
   Timeline.cpp
   Uses.cpp

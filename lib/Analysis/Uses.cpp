@@ -4,14 +4,13 @@
 
 #include "Analysis/Calls.h"
 #include "Analysis/Completion.h"
+#include "Analysis/Ownership.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -53,8 +52,7 @@ static UseEffects classifyCallUse(OpOperand &use, CallOpInterface call,
   return effects;
 }
 
-/// The block arguments and results that control flow forwards an operand to.
-static SmallVector<Value> findSuccessorInputs(OpOperand &use) {
+SmallVector<Value> memplan::findSuccessorInputs(OpOperand &use) {
   Operation *op = use.getOwner();
   if (auto branch = dyn_cast<BranchOpInterface>(op))
     if (auto input = branch.getSuccessorBlockArgument(use.getOperandNumber()))
@@ -77,34 +75,6 @@ static SmallVector<Value> findSuccessorInputs(OpOperand &use) {
       loop->getNumResults() == op->getNumOperands())
     return {loop->getResult(use.getOperandNumber())};
   return {};
-}
-
-static bool isPassedToDeallocHelper(Value list) {
-  return llvm::any_of(list.getUsers(), [](Operation *user) {
-    if (auto cast = dyn_cast<memref::CastOp>(user))
-      return isPassedToDeallocHelper(cast);
-    auto call = dyn_cast<func::CallOp>(user);
-    return call && call.getCallee() == "dealloc_helper";
-  });
-}
-
-static bool isAddressOfConditionallyFreed(Value address) {
-  auto op = address.getDefiningOp<memref::ExtractAlignedPointerAsIndexOp>();
-  return op && llvm::any_of(op.getSource().getUsers(), [](Operation *user) {
-           return isa<memref::DeallocOp>(user) &&
-                  isa<scf::IfOp>(user->getParentOp());
-         });
-}
-
-/// Whether an address is only compared by the deallocation pipeline's code, to
-/// decide what to free. That tells heap buffers apart whatever the plan.
-static bool onlyDecidesOwnership(Value address) {
-  return llvm::all_of(address.getUsers(), [](Operation *user) {
-    if (auto store = dyn_cast<memref::StoreOp>(user))
-      return isPassedToDeallocHelper(store.getMemRef());
-    return isa<arith::CmpIOp>(user) &&
-           llvm::any_of(user->getOperands(), isAddressOfConditionallyFreed);
-  });
 }
 
 /// Ops whose interfaces say too little.

@@ -23,6 +23,9 @@ struct UseEffects {
 
 UseEffects classifyUse(mlir::OpOperand &use, const Calls &calls);
 
+/// The block arguments and results that control flow forwards an operand to.
+llvm::SmallVector<mlir::Value> findSuccessorInputs(mlir::OpOperand &use);
+
 /// Whether `value` only ever holds an address that an operand gave it, and
 /// `classifyUse` lists it among that operand's targets.
 bool isOnlyForwarded(mlir::Value value);

@@ -4,6 +4,7 @@
 
 #include "Pipelines/Stages.h"
 #include "Report/Reporter.h"
+#include "Support/Nesting.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Sanitize.h"
 #include "memplan/Passes/ToMemRef.h"
@@ -30,6 +31,8 @@ struct PlacePass : PassWrapper<PlacePass, OperationPass<ModuleOp>> {
   }
 
   void runOnOperation() override {
+    if (failed(checkNesting(getOperation())))
+      return signalPassFailure();
     auto run = [&](OpPassManager &pm, ModuleOp module) {
       return runPipeline(pm, module);
     };

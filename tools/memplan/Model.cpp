@@ -7,6 +7,7 @@
 #include "Progress.h"
 #include "Support/Entry.h"
 #include "Support/Files.h"
+#include "Support/Nesting.h"
 #include "memplan/Pipelines.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
@@ -19,7 +20,6 @@ using namespace memplan;
 using namespace memplan::tool;
 
 static constexpr int64_t kLargestModel = int64_t{8} << 30;
-static constexpr int kDeepestNesting = 1000;
 
 namespace {
 /// Names the running pass on the progress line.
@@ -34,43 +34,6 @@ struct PassProgress : PassInstrumentation {
   Progress &progress;
 };
 } // namespace
-
-/// The position of the quote that closes the string which opens at `start`.
-static size_t skipString(StringRef text, size_t start) {
-  while ((start = text.find('"', start + 1)) != StringRef::npos) {
-    size_t backslashes = start - 1 - text.find_last_not_of('\\', start);
-    if (backslashes % 2 == 0)
-      return start;
-  }
-  return text.size();
-}
-
-/// The position at which the text first nests too deeply, if it does. Each
-/// operator of an affine expression is one more level, as each bracket is.
-static std::optional<size_t> findDeepNesting(StringRef text) {
-  int brackets = 0, operators = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    char c = text[at];
-    StringRef pair = text.substr(at, 2);
-    if (c == '"')
-      at = skipString(text, at);
-    else if (pair == "//")
-      at = std::min(text.find('\n', at), text.size());
-    else if (pair == "->" || pair == "<=" || pair == ">=")
-      ++at;
-    else if (c == '(' || c == '[' || c == '{' || c == '<')
-      ++brackets;
-    else if (c == ')' || c == ']' || c == '}' || c == '>')
-      brackets = std::max(brackets - 1, 0);
-    else if (c == '+' || c == '-' || c == '*')
-      ++operators;
-    else if (c == ',' || c == ':' || c == '=')
-      operators = 0;
-    if (brackets > kDeepestNesting || operators > kDeepestNesting)
-      return at;
-  }
-  return std::nullopt;
-}
 
 /// What bytecode says wrote it, such as `MLIR23.0.0git`. That follows four
 /// magic bytes and one of version.
@@ -96,18 +59,6 @@ llvm::MemoryBufferRef Model::getSource() {
   return *sources->getMemoryBuffer(sources->getMainFileID());
 }
 
-LogicalResult Model::checkNesting() {
-  llvm::MemoryBufferRef source = getSource();
-  std::optional<size_t> at = findDeepNesting(source.getBuffer());
-  if (!at)
-    return success();
-  auto [line, column] = sources->getLineAndColumn(
-      SMLoc::getFromPointer(source.getBufferStart() + *at));
-  return emitError(FileLineColLoc::get(&context, source.getBufferIdentifier(),
-                                       line, column))
-         << "this is nested deeper than the limit of " << kDeepestNesting;
-}
-
 void Model::explainParseError(Diagnostic &error) {
   llvm::MemoryBufferRef source = getSource();
   StringRef text = source.getBuffer();
@@ -129,7 +80,7 @@ void Model::explainParseError(Diagnostic &error) {
 
 LogicalResult Model::parse() {
   Progress progress("reading the model");
-  if (!isBytecode(getSource()) && failed(checkNesting()))
+  if (failed(checkNesting(getSource(), &context)))
     return failure();
   bool explained = false;
   ScopedDiagnosticHandler explain(&context, [&](Diagnostic &found) {

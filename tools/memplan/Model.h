@@ -26,7 +26,6 @@ public:
 private:
   Model();
   mlir::LogicalResult parse();
-  mlir::LogicalResult checkNesting();
   void explainParseError(mlir::Diagnostic &error);
   llvm::MemoryBufferRef getSource();
 

@@ -7,6 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Calls.h"
+#include "Analysis/Ownership.h"
+#include "Support/Nesting.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Plan.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -36,6 +38,7 @@ namespace {
 /// What a function holds, its callees included.
 struct Contents {
   int64_t ownOps = 0;
+  int depth = 0;
   bool allocates = false;
   bool frees = false;
   bool forbidsReuse = false;
@@ -101,10 +104,19 @@ func::FuncOp CallInliner::resolve(func::CallOp call) {
                                                       call.getCalleeAttr());
 }
 
+static int getDepth(Operation *op) {
+  int depth = 0;
+  while ((op = op->getParentOp()))
+    ++depth;
+  return depth;
+}
+
 Contents CallInliner::survey(FunctionOpInterface function) {
   Contents found;
   function.getFunctionBody().walk([&](Operation *op) {
     ++found.ownOps;
+    if (op->hasTrait<OpTrait::IsTerminator>())
+      found.depth = std::max(found.depth, getDepth(op));
     bool isStack = isa<memref::AllocaOp>(op);
     found.growsStack |= isStack;
     found.allocates |= !isStack && hasEffect<MemoryEffects::Allocate>(op);
@@ -119,7 +131,12 @@ Contents CallInliner::survey(FunctionOpInterface function) {
 bool CallInliner::shouldInline(func::CallOp call, func::FuncOp callee) {
   if (!callee || callee.isExternal() || calls.isRecursive(callee))
     return false;
+  // Only its name says that the addresses it is given go no further.
+  if (callee.getName() == kDeallocHelper)
+    return false;
   Contents held = contents.lookup(callee);
+  if (getDepth(call) + held.depth > kDeepestNesting)
+    return false;
   // Stack buffers are released on return, which an inlined body never does.
   if (held.growsStack && (!isa<FunctionOpInterface>(call->getParentOp()) ||
                           !call->getBlock()->isEntryBlock()))
