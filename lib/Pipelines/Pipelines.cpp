@@ -36,7 +36,7 @@ struct PlacePass : PassWrapper<PlacePass, OperationPass<ModuleOp>> {
     auto run = [&](OpPassManager &pm, ModuleOp module) {
       return runPipeline(pm, module);
     };
-    auto place = [&] { return placeBuffers(getOperation(), options, run); };
+    auto place = [&] { return fitBuffers(getOperation(), options, run); };
     if (failed(planAndReport(getOperation(), options, place)))
       signalPassFailure();
   }

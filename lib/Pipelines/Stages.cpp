@@ -29,7 +29,16 @@ static std::unique_ptr<Pass> createPoolsStage(const PlanOptions &options) {
                                  spell(options.base), spell(options.granule)});
 }
 
-/// From tensors or buffers to intervals, as few and as short as they can be.
+static std::unique_ptr<Pass> createShrinkStage(const PlanOptions &options,
+                                               ShrinkAim aim) {
+  SmallVector<std::string> skip(ArrayRef(options.skip));
+  // Both give two buffers the same bytes, which these options are to rule out.
+  if (options.reuseLimit || options.sanitize)
+    skip.append({"in-place", "write-through"});
+  return createShrinkPass({options.shrink, skip, aim.goal, aim.extraWork});
+}
+
+/// From tensors or buffers to intervals.
 static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
   pm.addPass(
       createBufferizePass({llvm::to_vector(options.donate), options.entry}));
@@ -58,8 +67,10 @@ static void addOffsetStages(OpPassManager &pm, const PlanOptions &options) {
   pm.addPass(createVerifyPass({capacity}));
 }
 
-void memplan::addPlaceStages(OpPassManager &pm, const PlanOptions &options) {
+void memplan::addPlaceStages(OpPassManager &pm, const PlanOptions &options,
+                             ShrinkAim aim) {
   addIntervalStages(pm, options);
+  pm.addPass(createShrinkStage(options, aim));
   if (targetsGPU(options))
     addKernelStages(pm, options);
   addOffsetStages(pm, options);
@@ -71,8 +82,8 @@ void memplan::addSanitizeStage(OpPassManager &pm, const PlanOptions &options) {
 }
 
 LogicalResult memplan::placeBuffers(ModuleOp module, const PlanOptions &options,
-                                    StageRunner run) {
+                                    StageRunner run, ShrinkAim aim) {
   OpPassManager pm(ModuleOp::getOperationName());
-  addPlaceStages(pm, options);
+  addPlaceStages(pm, options, aim);
   return run(pm, module);
 }

@@ -21,4 +21,41 @@ def BufferizePass : Pass<"memplan-bufferize", "::mlir::ModuleOp"> {
   ];
 }
 
+def ShrinkPass : Pass<"memplan-shrink", "::mlir::ModuleOp"> {
+  let summary = "Rewrites a program so that fewer bytes are live at once";
+  let description = [{
+    Applies these techniques, in order, to the intervals of each function. One
+    that would raise a function's peak is undone.
+
+    | technique | what it does |
+    | --- | --- |
+    | `split` | starts a new interval where one is wholly overwritten, and drops writes that nothing reads |
+    | `fold` | reads through transposes, broadcasts and copies, and computes small constants |
+    | `in-place` | lays an op's output `over` an input that dies there |
+    | `fuse` | merges an elementwise op into its only reader |
+    | `write-through` | has producers write straight into pads, concatenations, results and donated arguments |
+    | `reorder` | runs independent ops in the order that needs least |
+    | `recompute` | `level=max`: computes a cheap value again in each reader |
+    | `tile` | `level=max`: runs a chain of ops one band at a time |
+
+    What each saved, and the arithmetic that it added, is recorded in the
+    function's `memplan.shrink` attribute.
+  }];
+  let options = [
+    Option<"level", "level", "::memplan::ShrinkLevel",
+           "::memplan::ShrinkLevel::Free", "What may be done",
+           "::memplan::getShrinkValues()">,
+    ListOption<"skip", "skip", "std::string", "Techniques to leave out">,
+    Option<"goal", "goal", "int64_t", "0",
+           "Trade no more work than it takes to reach this many live bytes">,
+    Option<"extraWork", "extra-work", "unsigned", "20",
+           "The most arithmetic that may be added, in percent">,
+  ];
+  let dependentDialects = [
+    "::memplan::MemPlanDialect", "::mlir::affine::AffineDialect",
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::memref::MemRefDialect"
+  ];
+}
+
 #endif // MEMPLAN_PASSES_SHRINK_TD

@@ -160,6 +160,7 @@ struct Bufferize : memplan::impl::BufferizePassBase<Bufferize> {
 LogicalResult Bufferize::bufferize(ModuleOp module) {
   if (!findOp(module, usesTensors))
     return convertGlobals(module);
+  distinguishElidedConstants(module);
   if (findOp(module, [](Operation *op) {
         return isa_and_present<tosa::TosaDialect>(op->getDialect());
       })) {

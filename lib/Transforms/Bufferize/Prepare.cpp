@@ -7,6 +7,7 @@
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -78,6 +79,26 @@ LogicalResult memplan::convertGlobals(ModuleOp module) {
     if (failed(convertGlobal(global, users.getUsers(global))))
       return failure();
   return success();
+}
+
+void memplan::distinguishElidedConstants(ModuleOp module) {
+  auto &resources =
+      DenseResourceElementsHandle::getManagerInterface(module.getContext());
+  unsigned count = 0;
+  module.walk([&](Operation *op) {
+    if (!op->hasTrait<OpTrait::ConstantLike>())
+      return;
+    for (NamedAttribute named : op->getAttrDictionary()) {
+      auto value = dyn_cast<DenseResourceElementsAttr>(named.getValue());
+      if (value && value.getRawHandle().getKey() == "__elided__" &&
+          !value.getRawHandle().getBlob())
+        op->setAttr(
+            named.getName(),
+            DenseResourceElementsAttr::get(
+                value.getType(),
+                resources.insert(("__elided__" + Twine(count++)).str())));
+    }
+  });
 }
 
 void memplan::decomposeTosa(ModuleOp module) {

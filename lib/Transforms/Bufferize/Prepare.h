@@ -11,6 +11,10 @@ namespace memplan {
 /// copies it, since a later store must not change the tensor that was loaded.
 mlir::LogicalResult convertGlobals(mlir::ModuleOp module);
 
+/// Gives each elided constant a name of its own. As they print, all of one type
+/// are the same attribute, and would be taken for one weight.
+void distinguishElidedConstants(mlir::ModuleOp module);
+
 /// Rewrites the TOSA ops that have no direct conversion to linalg.
 void decomposeTosa(mlir::ModuleOp module);
 

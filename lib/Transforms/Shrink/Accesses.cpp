@@ -1,0 +1,268 @@
+//===- Accesses.cpp - What memory an op touches ---------------------------===//
+
+#include "Transforms/Shrink/Accesses.h"
+
+#include "Analysis/Calls.h"
+#include "Dialect/Layout.h"
+#include "Transforms/Shrink/Views.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace memplan;
+
+bool Buffer::isWrittenIn(int first, int last) const {
+  auto next = writes.lower_bound(first);
+  return next != writes.end() && *next <= last;
+}
+
+IntervalOp Buffer::getPlainInterval() const {
+  auto interval = root ? root.getDefiningOp<IntervalOp>() : nullptr;
+  if (!interval || interval.getSlots() || interval.getNoReuse() ||
+      !interval.getType().getLayout().isIdentity())
+    return nullptr;
+  return interval;
+}
+
+Access &Accesses::operator[](Buffer *buffer) {
+  for (Access &access : *this)
+    if (access.buffer == buffer)
+      return access;
+  return emplace_back(Access{buffer});
+}
+
+const Access *Accesses::find(const Buffer *buffer) const {
+  for (const Access &access : *this)
+    if (access.buffer == buffer)
+      return &access;
+  return nullptr;
+}
+
+//===----------------------------------------------------------------------===//
+// Telling buffers apart
+//===----------------------------------------------------------------------===//
+
+/// Whether `op` has no effect but to read and write its operands, at once.
+static bool onlyAccessesOperands(Operation *op) {
+  return isa<linalg::LinalgOp, memref::CopyOp, memref::LoadOp, memref::StoreOp,
+             affine::AffineReadOpInterface, affine::AffineWriteOpInterface,
+             vector::LoadOp, vector::StoreOp, vector::MaskedLoadOp,
+             vector::MaskedStoreOp, VectorTransferOpInterface>(op) &&
+         !op->hasAttr("library_call");
+}
+
+/// Whether `op` only runs its regions, and has finished when the next starts.
+static bool onlyRunsRegions(Operation *op) {
+  return op->getNumRegions() &&
+         isa_and_present<scf::SCFDialect, affine::AffineDialect>(
+             op->getDialect());
+}
+
+bool Buffers::isPlainAccess(OpOperand &use, Value root) const {
+  Operation *user = use.getOwner();
+  for (Operation *op = user; op->getParentRegion() != root.getParentRegion();) {
+    op = op->getParentOp();
+    if (!onlyRunsRegions(op) && !isa<linalg::LinalgOp>(op))
+      return false;
+  }
+  if (isa<func::CallOp>(user)) {
+    FunctionOpInterface callee = calls.getCallee(user);
+    if (!callee)
+      return false;
+    Calls::ArgumentFate fate = calls.getFate(callee, use.getOperandNumber());
+    return !fate.isReturned && fate.escape.empty();
+  }
+  // With a memref of memrefs among its operands, an op may store the address.
+  auto holdsAddresses = [](Type type) {
+    auto memref = dyn_cast<BaseMemRefType>(type);
+    return memref && isa<BaseMemRefType>(memref.getElementType());
+  };
+  return isa<memref::DeallocOp>(user) ||
+         (onlyAccessesOperands(user) &&
+          llvm::none_of(user->getOperandTypes(), holdsAddresses));
+}
+
+static bool isDonated(Value root) {
+  auto argument = dyn_cast<BlockArgument>(root);
+  if (!argument || !argument.getOwner()->isEntryBlock())
+    return false;
+  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  return function && function.getArgAttr(argument.getArgNumber(), kDonatedAttr);
+}
+
+static memref::GlobalOp getConstantGlobal(Value root,
+                                          SymbolTableCollection &symbols) {
+  auto get = root.getDefiningOp<memref::GetGlobalOp>();
+  if (!get)
+    return nullptr;
+  auto global =
+      symbols.lookupNearestSymbolFrom<memref::GlobalOp>(get, get.getNameAttr());
+  return global && global.getConstant() ? global : nullptr;
+}
+
+Buffer Buffers::classify(Value root) {
+  if (getConstantGlobal(root, symbols))
+    return {Buffer::Kind::Constant, root};
+  if (!isa_and_present<IntervalOp, memref::AllocOp, memref::AllocaOp>(
+          root.getDefiningOp()) &&
+      !isDonated(root))
+    return {};
+
+  Buffer buffer{Buffer::Kind::Distinct, root, 0, /*isConfined=*/true};
+  for (SmallVector<Value> views = {root}; !views.empty();) {
+    for (OpOperand &use : views.pop_back_val().getUses()) {
+      Operation *user = use.getOwner();
+      if (isPlainView(user))
+        views.push_back(user->getResult(0));
+      else if (isa<func::ReturnOp>(user))
+        buffer.isConfined = false;
+      else if (isPlainAccess(use, root))
+        buffer.isConfined &= block.findAncestorOpInBlock(*user) != nullptr;
+      else if (!isa<memref::DimOp>(user))
+        return {};
+    }
+  }
+  IntervalOp interval = buffer.getPlainInterval();
+  if (interval && buffer.isConfined && interval->getBlock() == &block) {
+    buffer.kind = Buffer::Kind::Temporary;
+    buffer.bytes = interval.getRequest().size.valueOr(0);
+  }
+  return buffer;
+}
+
+Buffer &Buffers::get(Value view) {
+  Value root = getRoot(view);
+  auto [entry, isNew] = byRoot.try_emplace(root, &buffers.front());
+  if (isNew)
+    if (Buffer buffer = classify(root); buffer.root)
+      entry->second = &buffers.emplace_back(std::move(buffer));
+  return *entry->second;
+}
+
+DenseElementsAttr Buffers::getContents(const Buffer &buffer) {
+  if (buffer.kind != Buffer::Kind::Constant)
+    return nullptr;
+  return dyn_cast_if_present<DenseElementsAttr>(
+      getConstantGlobal(buffer.root, symbols).getInitialValueAttr());
+}
+
+//===----------------------------------------------------------------------===//
+// Describing ops
+//===----------------------------------------------------------------------===//
+
+/// Whether `step` is a nest of loops that stores to every element of `root`.
+static bool storesEverywhere(Operation *step, Value root) {
+  auto type = cast<MemRefType>(root.getType());
+  auto isFullLoop = [&](Value index, int64_t extent) {
+    auto loop =
+        dyn_cast<LoopLikeOpInterface>(index.getParentRegion()->getParentOp());
+    return loop && isa<scf::ForOp, affine::AffineForOp>(loop) &&
+           step->isAncestor(loop) && loop.getSingleInductionVar() == index &&
+           loop.getSingleLowerBound() && loop.getSingleUpperBound() &&
+           getConstantIntValue(*loop.getSingleLowerBound()) == 0 &&
+           getConstantIntValue(*loop.getSingleStep()) == 1 &&
+           getConstantIntValue(*loop.getSingleUpperBound()) == extent;
+  };
+  auto isFullStore = [&](Operation *op) {
+    auto store = dyn_cast<affine::AffineStoreOp>(op);
+    if (!isa<memref::StoreOp>(op) && !(store && store.getMap().isIdentity()))
+      return false;
+    if (op->getOperand(1) != root)
+      return false;
+    // Each loop around the store walks a dimension of its own.
+    int depth = 0;
+    for (Operation *around = op; around != step; ++depth)
+      around = around->getParentOp();
+    ValueRange indices = op->getOperands().drop_front(2);
+    return depth == type.getRank() &&
+           llvm::SetVector<Value>(indices.begin(), indices.end()).size() ==
+               indices.size() &&
+           llvm::all_of_zip(indices, type.getShape(), isFullLoop);
+  };
+  return step
+      ->walk([&](Operation *op) {
+        return isFullStore(op) ? WalkResult::interrupt()
+                               : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// Adds what `op` itself does, leaving out its regions.
+void Buffers::addEffects(Operation *op, Accesses &accesses) {
+  if (onlyRunsRegions(op) || isPlainView(op) ||
+      isa<IntervalOp, memref::AllocOp, memref::AllocaOp>(op) ||
+      (!op->getNumRegions() && isMemoryEffectFree(op)))
+    return;
+  bool isKnown = onlyAccessesOperands(op);
+  bool onlyReads = isKnown && !hasEffect<MemoryEffects::Write>(op);
+  bool onlyWrites = isKnown && !hasEffect<MemoryEffects::Read>(op) &&
+                    !isa<linalg::LinalgOp>(op);
+  auto touch = [&](Buffer &buffer, bool writes) {
+    Access &access = accesses[&buffer];
+    access.reads |= !onlyWrites;
+    access.writes |= writes && buffer.kind != Buffer::Kind::Constant;
+    access.isIndirect = true;
+  };
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  for (OpOperand &use : op->getOpOperands()) {
+    if (!isa<BaseMemRefType>(use.get().getType()))
+      continue;
+    bool isSource = (isKnown && structured && structured.isDpsInput(&use)) ||
+                    (isa<memref::CopyOp>(op) && use.getOperandNumber() == 0);
+    touch(get(use.get()), !onlyReads && !isSource);
+  }
+  if (isKnown || isa<memref::DeallocOp>(op))
+    return;
+  accesses.isBarrier = true;
+  if (!isa<cf::AssertOp>(op))
+    touch(buffers.front(), /*writes=*/true);
+}
+
+Accesses Buffers::describe(Operation *op) {
+  Accesses accesses;
+  op->walk([&](Operation *nested) { addEffects(nested, accesses); });
+  for (Access &access : accesses)
+    access.overwrites = access.writes && !access.reads &&
+                        access.buffer->getPlainInterval() &&
+                        storesEverywhere(op, access.buffer->root);
+  return accesses;
+}
+
+static int64_t getElementBytes(const NestOperand &operand) {
+  std::optional<Request> element =
+      getElementRequest(operand.getType().getElementType());
+  return element ? element->size.valueOr(0) : 0;
+}
+
+Accesses Buffers::describe(const Nest &nest) {
+  Accesses accesses;
+  if (Block *body = nest.payload.body)
+    body->walk([&](Operation *nested) { addEffects(nested, accesses); });
+
+  const NestOperand &result = nest.outputs.front();
+  bool isElementwise = nest.isElementwise();
+  for (const NestOperand &input : nest.inputs) {
+    if (!input.getType())
+      continue;
+    Access &access = accesses[&get(input.value)];
+    bool isFirst = !access.reads && !access.writes;
+    access.isInStep = (isFirst || access.isInStep) && isElementwise &&
+                      access.buffer->root &&
+                      getElementBytes(input) == getElementBytes(result) &&
+                      nest.areInStep(input, result);
+    access.reads = true;
+  }
+  for (const NestOperand &output : nest.outputs) {
+    Access &access = accesses[&get(output.value)];
+    access.writes = true;
+    access.reads |= output.isRead;
+    access.overwrites = !access.reads && access.buffer->root &&
+                        (access.overwrites || nest.covers(output));
+  }
+  return accesses;
+}

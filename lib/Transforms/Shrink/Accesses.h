@@ -1,0 +1,107 @@
+//===- Accesses.h - What memory an op touches -------------------*- C++ -*-===//
+//
+// Every rewrite rests on this. Memory is told apart only where each use of it
+// is in sight and finishes before the next op starts. All the rest is one
+// buffer.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMPLAN_TRANSFORMS_SHRINK_ACCESSES_H
+#define MEMPLAN_TRANSFORMS_SHRINK_ACCESSES_H
+
+#include "Transforms/Shrink/Nest.h"
+#include "memplan/Dialect/MemPlan.h"
+
+#include <deque>
+#include <set>
+
+namespace memplan {
+
+class Calls;
+
+struct Buffer {
+  enum class Kind : uint8_t {
+    /// An interval that only this block knows, which may be changed at will.
+    Temporary,
+    /// Memory that overlaps nothing else: a result, a donated argument, an
+    /// interval from further out.
+    Distinct,
+    /// A global that is never written.
+    Constant,
+    /// Everything else, any part of which may overlap any other.
+    Shared,
+  };
+
+  Kind kind = Kind::Shared;
+  /// Null for the shared buffer.
+  mlir::Value root;
+  /// Zero unless it is a temporary.
+  int64_t bytes = 0;
+  /// Whether it is neither returned nor accessed outside this block.
+  bool isConfined = false;
+  /// The steps that access it, and those among them that write.
+  std::set<int> uses, writes;
+
+  bool isTemporary() const { return kind == Kind::Temporary; }
+  int getFirst() const { return *uses.begin(); }
+  int getLast() const { return *uses.rbegin(); }
+  /// Whether a step from `first` to `last` writes it.
+  bool isWrittenIn(int first, int last) const;
+  /// Null unless it is an interval with no slots and no special requests.
+  IntervalOp getPlainInterval() const;
+};
+
+/// All that one op, with what is nested in it, does to one buffer.
+struct Access {
+  Buffer *buffer;
+  bool reads = false, writes = false;
+  /// It writes every element, and reads none.
+  bool overwrites = false;
+  /// It only reads each element as it writes the same one of its only output.
+  bool isInStep = false;
+  /// It is reached from inside a region, or by an op that is not a nest.
+  bool isIndirect = false;
+};
+
+struct Accesses : llvm::SmallVector<Access, 4> {
+  /// The op may fail, print, wait or do anything else that must keep its place.
+  bool isBarrier = false;
+
+  /// Adds an access that does nothing, if there is none.
+  Access &operator[](Buffer *buffer);
+  const Access *find(const Buffer *buffer) const;
+};
+
+/// The buffers that the ops of one block touch.
+class Buffers {
+public:
+  Buffers(mlir::Block &block, const Calls &calls,
+          mlir::SymbolTableCollection &symbols)
+      : block(block), calls(calls), symbols(symbols), buffers(1) {}
+
+  /// The buffer that a memref is part of.
+  Buffer &get(mlir::Value view);
+  std::deque<Buffer> &getAll() { return buffers; }
+
+  Accesses describe(mlir::Operation *op);
+  Accesses describe(const Nest &nest);
+
+  /// The contents of a constant buffer, where they are known.
+  mlir::DenseElementsAttr getContents(const Buffer &buffer);
+
+private:
+  Buffer classify(mlir::Value root);
+  bool isPlainAccess(mlir::OpOperand &use, mlir::Value root) const;
+  void addEffects(mlir::Operation *op, Accesses &accesses);
+
+  mlir::Block &block;
+  const Calls &calls;
+  mlir::SymbolTableCollection &symbols;
+  /// The first is the shared buffer.
+  std::deque<Buffer> buffers;
+  llvm::DenseMap<mlir::Value, Buffer *> byRoot;
+};
+
+} // namespace memplan
+
+#endif // MEMPLAN_TRANSFORMS_SHRINK_ACCESSES_H

@@ -1,0 +1,21 @@
+add_memplan_library(MemPlanShrink
+  Accesses.cpp
+  Chain.cpp
+  ChainPasses.cpp
+  InPlace.cpp
+  Merge.cpp
+  Nest.cpp
+  NestBuilder.cpp
+  Profile.cpp
+  Recompute.cpp
+  Reorder.cpp
+  Schedule.cpp
+  Shrink.cpp
+  Split.cpp
+  Subscript.cpp
+  TileChains.cpp
+  Views.cpp
+  WriteThrough.cpp
+  MLIR LINK
+  MemPlanAnalysis
+  )

@@ -1,0 +1,210 @@
+//===- Chain.cpp - Finding the axes and loops of a chain ------------------===//
+
+#include "Transforms/Shrink/Chain.h"
+
+#include "Transforms/Shrink/Views.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace memplan;
+
+std::optional<unsigned> Footprint::findDim(Axis axis) const {
+  const Axis *found = llvm::find(axes, axis);
+  return found == axes.end() ? std::nullopt
+                             : std::optional<unsigned>(found - axes.begin());
+}
+
+/// The last view on the way to `view` that still holds all of its root.
+static Value getWholeView(Value view) {
+  Value whole = view;
+  while (isPlainView(view.getDefiningOp())) {
+    bool isSlice = isa<memref::SubViewOp>(view.getDefiningOp());
+    view = view.getDefiningOp()->getOperand(0);
+    if (isSlice)
+      whole = view;
+  }
+  return whole;
+}
+
+static Footprint findFootprint(const Nest &nest, const NestOperand &operand,
+                               unsigned number, Buffer &buffer) {
+  Footprint footprint{&buffer, number, number >= nest.inputs.size()};
+  auto whole = dyn_cast<MemRefType>(getWholeView(operand.value).getType());
+  if (!whole || !whole.hasStaticShape())
+    return footprint;
+  footprint.shape.assign(whole.getShape());
+  // Undoing the views must not make a window of what was a plain subscript.
+  auto countWindows = [&](ArrayRef<Subscript> subscripts) {
+    return llvm::count_if(subscripts, [&](const Subscript &subscript) {
+      return !subscript.isEvenlySpaced(nest.ranges);
+    });
+  };
+  auto subscripts = nest.locate(operand, footprint.shape);
+  if (subscripts &&
+      countWindows(*subscripts) == countWindows(operand.subscripts)) {
+    footprint.subscripts = std::move(*subscripts);
+    for (auto [stride, extent] :
+         llvm::zip(computeStrides(footprint.shape), footprint.shape))
+      footprint.axes.push_back({stride, extent});
+  }
+  return footprint;
+}
+
+static bool canJoinChain(const Step &step) {
+  if (!step.nest || !step.nest->isStatic() || step.accesses.isBarrier)
+    return false;
+  auto isStatic = [](const NestOperand &operand) {
+    return !operand.getType() || operand.getType().hasStaticShape();
+  };
+  return llvm::all_of(step.nest->getOperands(), isStatic) &&
+         llvm::none_of(step.accesses, [](const Access &access) {
+           return access.writes && (access.isIndirect || !access.buffer->root);
+         });
+}
+
+Footprints memplan::findFootprints(Schedule &schedule) {
+  Footprints footprints(schedule.size());
+  for (int position = 0; position < schedule.size(); ++position) {
+    const Step &step = schedule[position];
+    if (!canJoinChain(step))
+      continue;
+    footprints[position].emplace();
+    for (auto [number, operand] : llvm::enumerate(step.nest->getOperands()))
+      if (operand.getType())
+        footprints[position]->push_back(
+            findFootprint(*step.nest, operand, number,
+                          schedule.getBuffers().get(operand.value)));
+  }
+  return footprints;
+}
+
+void Chain::addBand(Buffer &buffer, Axis axis) {
+  Operation *definition = buffer.root.getDefiningOp();
+  bool isFresh = definition && buffer.getFirst() >= begin &&
+                 definition->getBlock() == &schedule->getBlock();
+  bool isLocal = isFresh && buffer.isTemporary() && buffer.getLast() < end;
+  bands.insert({&buffer, {axis, isLocal, isFresh}});
+}
+
+/// The loop that moves a subscript from row to row. Any others are a window.
+static std::optional<unsigned> findRowLoop(const Nest &nest,
+                                           const Subscript &subscript) {
+  SmallVector<unsigned> loops = subscript.getLoops();
+  if (loops.size() > 1)
+    llvm::erase_if(loops,
+                   [&](unsigned loop) { return nest.isReduction[loop]; });
+  return loops.size() == 1 ? std::optional(loops.front()) : std::nullopt;
+}
+
+/// Gives a loop to each step that touches a band, and an axis to each buffer
+/// that such a loop walks, until there are no more.
+LogicalResult Chain::spreadAxes(DenseMap<int, unsigned> &loops) {
+  for (size_t next = 0; next < bands.size(); ++next) {
+    auto [buffer, band] = *(bands.begin() + next);
+    for (int use : llvm::make_range(buffer->uses.lower_bound(begin),
+                                    buffer->uses.lower_bound(end))) {
+      if (loops.contains(use))
+        continue;
+      ArrayRef<Footprint> operands = *(*footprints)[use];
+      const Footprint *own = llvm::find_if(operands, [&](const Footprint &it) {
+        return it.buffer == buffer && it.findDim(band.axis);
+      });
+      if (own == operands.end())
+        return failure();
+      std::optional<unsigned> loop = findRowLoop(
+          *(*schedule)[use].nest, own->subscripts[*own->findDim(band.axis)]);
+      if (!loop)
+        return failure();
+      loops[use] = *loop;
+      for (const Footprint &other : operands)
+        for (auto [subscript, axis] : llvm::zip(other.subscripts, other.axes))
+          if (subscript.factors[*loop] && isWritten(*other.buffer))
+            addBand(*other.buffer, axis);
+    }
+  }
+  return success();
+}
+
+/// Whether running `loop` in pieces leaves each sum in its order.
+static bool isOutermostReduction(const Nest &nest, unsigned loop) {
+  for (unsigned outer = 0; outer < loop; ++outer)
+    if (nest.isReduction[outer] && nest.ranges[outer] > 1)
+      return false;
+  return nest.isReduction[loop];
+}
+
+LogicalResult Chain::addMember(int position, unsigned loop) {
+  const Nest &nest = *(*schedule)[position].nest;
+  Member member{position, loop, nest.getWork().operations / nest.ranges[loop],
+                nest.isReduction[loop]};
+  if (member.accumulates && !isOutermostReduction(nest, loop))
+    return failure();
+  for (const Footprint &operand : *(*footprints)[position]) {
+    const auto *band = bands.find(operand.buffer);
+    bool isBand = band != bands.end();
+    if (operand.isOutput && isBand == member.accumulates)
+      return failure();
+    if (!isBand)
+      continue;
+    std::optional<unsigned> dim = operand.findDim(band->second.axis);
+    if (!dim)
+      return failure();
+    Subscript window = operand.subscripts[*dim];
+    int64_t factor = std::exchange(window.factors[loop], 0);
+    if (factor == 0 ||
+        (operand.isOutput && (factor != 1 || !window.getLoops().empty())))
+      return failure();
+    member.links.push_back({&operand,
+                            unsigned(band - bands.begin()),
+                            *dim,
+                            factor,
+                            {window.constant, window.getMax(nest.ranges) + 1}});
+  }
+  members.push_back(std::move(member));
+  return success();
+}
+
+/// Whether the other steps can all run first, and the members' passes can then
+/// interleave: outside the bands, what a member writes is its own.
+bool Chain::canReorder() const {
+  DenseSet<const Buffer *> read, written;
+  const Member *member = members.begin();
+  for (int position = begin; position < end; ++position) {
+    bool isMember = member != members.end() && member->position == position;
+    for (const Access &access : (*schedule)[position].accesses) {
+      if (bands.contains(access.buffer)) {
+        if (access.isIndirect)
+          return false;
+        continue;
+      }
+      auto isInput = [&](const Footprint &operand) {
+        return operand.buffer == access.buffer && !operand.isOutput;
+      };
+      if (written.contains(access.buffer) ||
+          (access.writes && read.contains(access.buffer)) ||
+          (isMember && access.writes &&
+           llvm::any_of(*(*footprints)[position], isInput)))
+        return false;
+      if (isMember)
+        (access.writes ? written : read).insert(access.buffer);
+    }
+    member += isMember;
+  }
+  return true;
+}
+
+std::optional<Chain> Chain::find(Schedule &schedule,
+                                 const Footprints &footprints, int begin,
+                                 int end, Buffer &seed, Axis axis) {
+  Chain chain(schedule, footprints, begin, end);
+  chain.addBand(seed, axis);
+  DenseMap<int, unsigned> loops;
+  if (failed(chain.spreadAxes(loops)))
+    return std::nullopt;
+  for (int position = begin; position < end; ++position)
+    if (loops.contains(position) &&
+        failed(chain.addMember(position, loops[position])))
+      return std::nullopt;
+  return chain.canReorder() ? std::optional(std::move(chain)) : std::nullopt;
+}

@@ -1,0 +1,267 @@
+//===- Merge.cpp - Producers into their readers ---------------------------===//
+//
+// A temporary that one elementwise op writes need not exist if each reader can
+// apply that op to the element that it wants. The reader's loops are split
+// until they line up with the producer's, whatever reshapes and slices lie
+// between. Folding and fusing differ only in the producers that they take.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Shrink/Techniques.h"
+#include "Transforms/Shrink/Views.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace memplan;
+
+/// A merged op stays within what a kernel's parameters and registers can hold.
+static constexpr size_t kMaxMergedInputs = 12, kMaxMergedOps = 96;
+
+/// Splits a loop that would carry `input` across two dimensions of `shape`.
+static LogicalResult splitCrossingLoop(Nest &reader, const NestOperand &input,
+                                       ArrayRef<int64_t> shape) {
+  std::optional<Subscript> address = reader.getAddress(input);
+  if (!address)
+    return failure();
+  for (int64_t stride : computeStrides(shape)) {
+    for (unsigned loop : address->getLoops()) {
+      int64_t factor = address->factors[loop], inner = stride / factor;
+      if (stride % factor == 0 && inner > 1 && inner < reader.ranges[loop] &&
+          reader.ranges[loop] % inner == 0) {
+        reader.splitLoop(loop, inner);
+        return success();
+      }
+    }
+  }
+  return failure();
+}
+
+/// For each of the producer's loops, its value when it wrote the element that
+/// the reader's input number `index` names.
+static std::optional<SmallVector<Subscript>>
+findWritingIteration(const Nest &producer, Nest &reader, unsigned index) {
+  const NestOperand &output = producer.outputs.front();
+  SmallVector<std::optional<unsigned>> loops;
+  std::optional<SmallVector<Subscript, 0>> values;
+  if (std::optional<Subscript> address = producer.getAddress(output)) {
+    SmallVector<int64_t> shape;
+    for (unsigned loop : address->getLoops()) {
+      loops.push_back(loop);
+      shape.push_back(producer.ranges[loop]);
+    }
+    while (!(values = reader.locate(reader.inputs[index], shape)))
+      if (failed(splitCrossingLoop(reader, reader.inputs[index], shape)))
+        return std::nullopt;
+  } else if (reader.inputs[index].value == output.value) {
+    for (const Subscript &subscript : output.subscripts)
+      loops.push_back(subscript.getPlainLoop());
+    values = reader.inputs[index].subscripts;
+  } else {
+    return std::nullopt;
+  }
+  SmallVector<Subscript> iteration(producer.ranges.size(),
+                                   Subscript(reader.ranges.size()));
+  for (auto [loop, value] : llvm::zip(loops, *values))
+    if (loop)
+      iteration[*loop] = value;
+  return iteration;
+}
+
+/// Whether each dimension that is dynamic in one of the producer's inputs, or
+/// in its loops, is still walked whole.
+static bool keepsDynamicDimsWhole(const Nest &producer,
+                                  ArrayRef<Subscript> iteration,
+                                  const Nest &reader) {
+  auto isWhole = [&](unsigned loop) {
+    std::optional<unsigned> plain = iteration[loop].getPlainLoop();
+    return plain && reader.ranges[*plain] == producer.ranges[loop];
+  };
+  for (const NestOperand &operand : producer.getOperands())
+    for (auto [dim, subscript] : llvm::enumerate(operand.subscripts))
+      if (operand.getType().isDynamicDim(dim) &&
+          !llvm::all_of(subscript.getLoops(), isWhole))
+        return false;
+  return true;
+}
+
+/// `reader`, with the producer's work in place of reading its output.
+static std::optional<Nest> merge(Nest producer, Nest reader) {
+  Value root = getRoot(producer.outputs.front().value);
+  SmallVector<unsigned> reads;
+  for (auto [index, input] : llvm::enumerate(reader.inputs))
+    if (getRoot(input.value) == root)
+      reads.push_back(index);
+  auto getAccess = [&](unsigned index) {
+    return std::tie(reader.inputs[index].value,
+                    reader.inputs[index].subscripts);
+  };
+  if (!llvm::all_equal(llvm::map_range(reads, getAccess)))
+    return std::nullopt;
+  auto iteration = findWritingIteration(producer, reader, reads.front());
+  if (!iteration || !keepsDynamicDimsWhole(producer, *iteration, reader))
+    return std::nullopt;
+
+  std::optional<NestOperand> source = producer.getForwardedInput();
+  if (source)
+    producer.inputs = {*source};
+  producer.reindex(*iteration, reader.ranges, reader.isReduction);
+  for (unsigned index : llvm::reverse(reads)) {
+    NestOperand &input = reader.inputs[index];
+    if (source) {
+      input.value = source->value;
+      input.subscripts = producer.inputs.front().subscripts;
+    } else {
+      reader.fed.push_back(input.argument);
+      reader.inputs.erase(&input);
+    }
+  }
+  if (!source) {
+    reader.inlined = producer.payload;
+    reader.inputs.insert(reader.inputs.begin() + reads.front(),
+                         producer.inputs.begin(), producer.inputs.end());
+  }
+  return canBuild(reader) ? std::optional(std::move(reader)) : std::nullopt;
+}
+
+static size_t countBodyOps(const Nest &nest) {
+  return nest.payload.body ? nest.payload.body->getOperations().size() : 0;
+}
+
+/// A merge may hold a few small vectors for longer, to be rid of a large value.
+static int64_t getTolerance(const Buffer &value) { return value.bytes / 16; }
+
+static bool mergeIntoReaders(Schedule &schedule, int position,
+                             const Buffer &value) {
+  const Nest &producer = *schedule[position].nest;
+  SmallVector<std::pair<int, Nest>, 0> readers;
+  SmallVector<Schedule::Edit> edits = {{position, {}}};
+  for (int use : llvm::drop_begin(value.uses)) {
+    const Step &step = schedule[use];
+    // A program without linalg ops must not gain any.
+    if (!step.nest || step.accesses.find(&value)->isIndirect ||
+        (!producer.payload.body && !step.nest->payload.body))
+      return false;
+    std::optional<Nest> merged = merge(producer, *step.nest);
+    if (!merged ||
+        (merged->inlined.body &&
+         (merged->inputs.size() > kMaxMergedInputs ||
+          countBodyOps(producer) + countBodyOps(*merged) > kMaxMergedOps)))
+      return false;
+    edits.push_back({use, schedule.getBuffers().describe(*merged)});
+    readers.emplace_back(use, std::move(*merged));
+  }
+  if (schedule.getCost(std::move(edits)) > getTolerance(value))
+    return false;
+  for (auto &[use, merged] : readers) {
+    OpBuilder builder(schedule[use].op);
+    schedule.replace(use, build(builder, std::move(merged)));
+  }
+  schedule.replace(position, nullptr);
+  return true;
+}
+
+/// Has readers of any kind, loops too, read the source of a plain copy.
+static bool bypassCopy(Schedule &schedule, int position, Buffer &copy) {
+  const Nest &nest = *schedule[position].nest;
+  std::optional<NestOperand> source = nest.getForwardedInput();
+  const NestOperand &target = nest.outputs.front();
+  if (!source || !source->getType() || target.value != copy.root ||
+      source->subscripts != target.subscripts ||
+      source->getType().getShape() != target.getType().getShape() ||
+      source->getType().getMemorySpace() != target.getType().getMemorySpace())
+    return false;
+  SmallVector<int> readers(std::next(copy.uses.begin()), copy.uses.end());
+  SmallVector<Schedule::Edit> edits = {{position, {}}};
+  for (int reader : readers) {
+    Accesses accesses = schedule[reader].accesses;
+    accesses[&schedule.getBuffers().get(source->value)].reads = true;
+    llvm::erase_if(accesses, [&](Access use) { return use.buffer == &copy; });
+    edits.push_back({reader, accesses});
+  }
+  if (schedule.getCost(std::move(edits)) > 0 ||
+      failed(redirectAccesses(schedule.getUsers(copy, position + 1), copy.root,
+                              source->value)))
+    return false;
+  for (int reader : readers)
+    schedule.refresh(reader);
+  schedule.replace(position, nullptr);
+  return true;
+}
+
+/// Replaces a copy of a constant whose elements are all equal by a fill.
+static bool fillFromSplat(Schedule &schedule, int position) {
+  const std::optional<Nest> &nest = schedule[position].nest;
+  if (!nest || nest->payload.body)
+    return false;
+  Buffers &buffers = schedule.getBuffers();
+  auto contents = buffers.getContents(buffers.get(nest->inputs.front().value));
+  if (!contents || !contents.isSplat() ||
+      !contents.getElementType().isSignlessIntOrFloat())
+    return false;
+  ImplicitLocOpBuilder builder(nest->op->getLoc(), nest->op);
+  Value element =
+      arith::ConstantOp::create(builder, contents.getSplatValue<TypedAttr>());
+  schedule.replace(
+      position,
+      linalg::FillOp::create(builder, element, nest->outputs.front().value));
+  return true;
+}
+
+/// Whether a nest only widens its input, as a contraction may do as it reads.
+static bool onlyWidens(const Nest &nest) {
+  return countBodyOps(nest) == 2 &&
+         isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(
+             nest.payload.body->front());
+}
+
+/// A copy from one memory space to another is there for a reason.
+static bool staysInMemorySpace(const Nest &nest) {
+  return llvm::all_of(nest.inputs, [&](const NestOperand &input) {
+    return !input.getType() ||
+           input.getType().getMemorySpace() ==
+               nest.outputs.front().getType().getMemorySpace();
+  });
+}
+
+bool memplan::foldMovements(Schedule &schedule, const Tradeoff &) {
+  bool changed = false;
+  bool hasLinalg = !schedule.getBlock().getOps<linalg::LinalgOp>().empty();
+  for (int position = 0; position < schedule.size(); ++position) {
+    changed |= hasLinalg && fillFromSplat(schedule, position);
+    Buffer *value = schedule.getProducedValue(position);
+    if (!value)
+      continue;
+    const Nest &nest = *schedule[position].nest;
+    if (staysInMemorySpace(nest) &&
+        (nest.getForwardedInput() || onlyWidens(nest)))
+      changed |= bypassCopy(schedule, position, *value) ||
+                 mergeIntoReaders(schedule, position, *value);
+  }
+  return changed;
+}
+
+/// Whether the readers of `value` have no more iterations than its producer.
+static bool isReadAtMostOnce(Schedule &schedule, const Buffer &value) {
+  const Nest &producer = *schedule[value.getFirst()].nest;
+  double iterations = 0;
+  for (int use : llvm::drop_begin(value.uses)) {
+    const std::optional<Nest> &reader = schedule[use].nest;
+    if (!reader || llvm::count(reader->ranges, ShapedType::kDynamic) !=
+                       llvm::count(producer.ranges, ShapedType::kDynamic))
+      return false;
+    iterations += reader->countIterations();
+  }
+  return iterations <= producer.countIterations();
+}
+
+bool memplan::fuseElementwise(Schedule &schedule, const Tradeoff &) {
+  bool changed = false;
+  for (int position = 0; position < schedule.size(); ++position)
+    if (Buffer *value = schedule.getProducedValue(position))
+      changed |= staysInMemorySpace(*schedule[position].nest) &&
+                 isReadAtMostOnce(schedule, *value) &&
+                 mergeIntoReaders(schedule, position, *value);
+  return changed;
+}

@@ -1,0 +1,47 @@
+//===- Recompute.cpp - Cheap values, computed again -----------------------===//
+
+#include "Transforms/Shrink/Techniques.h"
+
+using namespace mlir;
+using namespace memplan;
+
+/// The bytes of a step's inputs that would have to stay live until `position`.
+static int64_t countInputsKept(const Step &step, const Buffer &value,
+                               int position) {
+  int64_t bytes = 0;
+  for (const Access &access : step.accesses)
+    if (access.buffer != &value && access.buffer->getLast() < position)
+      bytes += access.buffer->bytes;
+  return bytes;
+}
+
+bool memplan::recomputeValues(Schedule &schedule, const Tradeoff &tradeoff) {
+  const Profile &profile = schedule.getProfile();
+  // Steps somewhat below the peak are the next to hold it up.
+  int64_t high = std::max(tradeoff.goal, profile.getPeak() / 4 * 3);
+  double allowed = tradeoff.extraWork * schedule.getWork().operations;
+  bool changed = false;
+  for (int position = 0; position < schedule.size(); ++position) {
+    Buffer *value = schedule.getProducedValue(position);
+    if (!value || value->bytes < high / 64)
+      continue;
+    const Step &producer = schedule[position];
+    double work = producer.nest->getWork().operations;
+    SmallVector<int> readers(std::next(value->uses.begin()), value->uses.end());
+    for (int end = readers.size(), next = end - 1; next > 0; --next) {
+      if (work > allowed ||
+          profile.getPeak(readers[next - 1] + 1, readers[next]) <= high ||
+          2 * countInputsKept(producer, *value, readers[next]) > value->bytes)
+        continue;
+      SmallVector<Operation *> users = {
+          OpBuilder(schedule[readers[next]].op).clone(*producer.op)};
+      for (int reader : ArrayRef(readers).slice(next, end - next))
+        users.push_back(schedule[reader].op);
+      renew(value->getPlainInterval(), users);
+      end = next;
+      allowed -= work;
+      changed = true;
+    }
+  }
+  return changed;
+}

@@ -1,0 +1,84 @@
+//===- Split.cpp - One interval for each value ----------------------------===//
+//
+// Bufferization reuses a buffer for unrelated values, which keeps it live
+// between them, and hides from the other techniques that each has one writer.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Timeline.h"
+#include "Transforms/Shrink/Techniques.h"
+#include "Transforms/Shrink/Views.h"
+
+using namespace mlir;
+using namespace memplan;
+
+IntervalOp memplan::renew(IntervalOp interval, ArrayRef<Operation *> users) {
+  auto twin = cast<IntervalOp>(OpBuilder(users.front()).clone(*interval));
+  if (failed(redirectAccesses(users, interval, twin)))
+    llvm::report_fatal_error("an op refused the twin of its interval");
+  return twin;
+}
+
+/// Whether an interval from further out could be defined in `block`, and need
+/// no slots.
+static bool canSinkInto(IntervalOp interval, Block &block) {
+  Region *home = interval->getParentRegion();
+  if (!home->isProperAncestor(block.getParent()))
+    return false;
+  for (Region *region = block.getParent(); region != home;
+       region = region->getParentRegion())
+    if (mayRunInParallel(*region))
+      return false;
+  return true;
+}
+
+/// The fill to run again before the step at `position`, which updates `buffer`,
+/// if others have read the filled buffer since. Bufferization leaves that where
+/// several sums start from one tensor of zeros.
+static Operation *findFillToRepeat(const Schedule &schedule,
+                                   const Buffer &buffer, int position) {
+  auto write = buffer.writes.find(position);
+  if (write == buffer.writes.end() || write == buffer.writes.begin())
+    return nullptr;
+  int previous = *std::prev(write);
+  bool isRead = *buffer.uses.upper_bound(previous) < position;
+  return isRead && schedule[previous].isFill() ? schedule[previous].op : nullptr;
+}
+
+static bool split(Schedule &schedule, const Buffer &buffer) {
+  IntervalOp interval = buffer.getPlainInterval();
+  auto isOverwrittenAt = [&](int position) {
+    return schedule[position].accesses.find(&buffer)->overwrites;
+  };
+  // One from further out must carry nothing from one run to the next.
+  bool isOuter = !buffer.isTemporary();
+  if (isOuter && !(isOverwrittenAt(buffer.getFirst()) &&
+                   canSinkInto(interval, schedule.getBlock())))
+    return false;
+
+  bool changed = false;
+  SmallVector<Operation *> users;
+  for (int position : llvm::reverse(buffer.uses)) {
+    users.push_back(schedule[position].op);
+    if (!isOverwrittenAt(position)) {
+      Operation *fill = findFillToRepeat(schedule, buffer, position);
+      if (!fill)
+        continue;
+      users.push_back(OpBuilder(users.back()).clone(*fill));
+    } else if (position == buffer.getFirst() && !isOuter) {
+      break;
+    }
+    std::reverse(users.begin(), users.end());
+    renew(interval, std::exchange(users, {}));
+    changed = true;
+  }
+  return changed;
+}
+
+bool memplan::splitLifetimes(Schedule &schedule, const Tradeoff &) {
+  bool changed = false;
+  for (const Buffer &buffer : schedule.getBuffers().getAll())
+    if (buffer.getPlainInterval() && buffer.isConfined)
+      changed |= split(schedule, buffer);
+  return changed;
+}

@@ -1,0 +1,207 @@
+//===- TileChains.cpp - Which chains to run in bands ----------------------===//
+//
+// The block is cut into short units. Every run of a few units is tried as a
+// chain, along each axis of its largest buffer and in several numbers of
+// passes. For a given peak, the cheapest way to cover the block is then a
+// shortest path, and a bisection finds the lowest peak that can be afforded.
+// The passes are unrolled, so that every shape stays static; the added ops
+// count as cost too.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Shrink/Chain.h"
+#include "Transforms/Shrink/Techniques.h"
+
+using namespace mlir;
+using namespace memplan;
+
+static constexpr int kMaxUnitsInChain = 18;
+static constexpr int kPassCounts[] = {2, 3, 4, 6, 8, 12, 16};
+
+namespace {
+/// A way to run the units between two cuts.
+struct Option {
+  int firstCut;
+  int64_t peak;
+  /// A share of what can be afforded.
+  double cost = 0;
+  /// One, for a unit that stays as it is.
+  int passes = 1;
+  Buffer *seed = nullptr;
+  Axis axis = {};
+};
+
+class ChainChooser {
+public:
+  ChainChooser(Schedule &schedule, const Tradeoff &tradeoff);
+  bool run();
+
+private:
+  void findCuts();
+  Buffer *findSeed(int begin, int end) const;
+  int64_t countLiveBefore(int position) const;
+  void addChains(int firstCut, int lastCut);
+  /// For each cut, the last option of the cheapest way there within `peak`.
+  /// Empty, if the end cannot be afforded.
+  std::vector<const Option *> findCheapest(int64_t peak) const;
+
+  Schedule &schedule;
+  Footprints footprints;
+  /// No lower peak is looked for.
+  int64_t floor;
+  double affordableOperations, affordableSteps;
+  SmallVector<int> cuts;
+  /// Those that end at each cut.
+  std::vector<SmallVector<Option, 0>> options;
+};
+} // namespace
+
+ChainChooser::ChainChooser(Schedule &schedule, const Tradeoff &tradeoff)
+    : schedule(schedule), footprints(findFootprints(schedule)),
+      floor(std::max(tradeoff.goal, schedule.getProfile().getPeak() / 16)),
+      affordableSteps(tradeoff.extraWork * (4000 + 20 * schedule.size())) {
+  Work work = schedule.getWork();
+  affordableOperations =
+      tradeoff.extraWork *
+      (work.multiplyAdds > 0 ? 2 * work.multiplyAdds : work.operations);
+  for (int position = 0; position < schedule.size(); ++position)
+    if (!footprints[position])
+      floor = std::max(floor,
+                       schedule.getProfile().getPeak(position, position + 1));
+}
+
+/// A unit is the steps that make one buffer, with the small ones among them.
+void ChainChooser::findCuts() {
+  cuts = {0};
+  int previous = -1;
+  for (int position = 0; position < schedule.size(); ++position) {
+    const Accesses &accesses = schedule[position].accesses;
+    if (!footprints[position]) {
+      cuts.append({previous + 1, position, position + 1});
+    } else if (llvm::none_of(accesses, [&](const Access &access) {
+                 return access.buffer->bytes > floor / 16;
+               })) {
+      continue;
+    } else if (llvm::none_of(accesses, [&](const Access &access) {
+                 return access.writes && access.buffer->writes.count(previous);
+               })) {
+      cuts.push_back(previous + 1);
+    }
+    previous = position;
+  }
+  cuts.push_back(schedule.size());
+  cuts.erase(llvm::unique(cuts), cuts.end());
+}
+
+/// The largest temporary that is born and dies among these steps.
+Buffer *ChainChooser::findSeed(int begin, int end) const {
+  Buffer *seed = nullptr;
+  for (int position = begin; position < end; ++position)
+    for (const Access &access : schedule[position].accesses)
+      if (access.buffer->bytes > (seed ? seed->bytes : 0) && access.writes &&
+          access.buffer->getFirst() == position &&
+          access.buffer->getLast() < end)
+        seed = access.buffer;
+  return seed;
+}
+
+int64_t ChainChooser::countLiveBefore(int position) const {
+  int64_t bytes = schedule.getProfile().getPeak(position, position + 1);
+  if (std::optional<Overlay> overlay = schedule.getOverlay(position))
+    bytes += overlay->output->bytes;
+  for (const Access &access : schedule[position].accesses)
+    if (access.buffer->getFirst() == position)
+      bytes -= access.buffer->bytes;
+  return bytes;
+}
+
+void ChainChooser::addChains(int firstCut, int lastCut) {
+  int begin = cuts[firstCut], end = cuts[lastCut];
+  int64_t best = schedule.getProfile().getPeak(begin, end);
+  Buffer *seed = best > floor ? findSeed(begin, end) : nullptr;
+  if (!seed)
+    return;
+  const Footprint &whole =
+      *llvm::find_if(*footprints[seed->getFirst()],
+                     [&](const Footprint &it) { return it.buffer == seed; });
+  for (Axis axis : whole.axes) {
+    std::optional<Chain> chain;
+    if (axis.extent > 1)
+      chain = Chain::find(schedule, footprints, begin, end, *seed, axis);
+    int64_t lowest = best;
+    for (int passes : kPassCounts) {
+      if (!chain || passes > axis.extent || lowest <= floor)
+        break;
+      std::optional<Chain::Estimate> estimate = chain->estimate(passes);
+      if (!estimate)
+        break;
+      int64_t peak = countLiveBefore(begin) + estimate->bytes;
+      double cost = std::max(estimate->extraOperations, 0.0) /
+                        (affordableOperations + 1) +
+                    estimate->extraSteps / affordableSteps;
+      if (cost > 1)
+        break;
+      if (peak < lowest)
+        options[lastCut].push_back({firstCut, peak, cost, passes, seed, axis});
+      lowest = std::min(lowest, peak);
+    }
+  }
+}
+
+std::vector<const Option *> ChainChooser::findCheapest(int64_t peak) const {
+  std::vector<const Option *> chosen(cuts.size());
+  std::vector<double> costs(cuts.size(), INFINITY);
+  costs.front() = 0;
+  for (size_t cut = 1; cut < cuts.size(); ++cut)
+    for (const Option &option : options[cut])
+      if (double cost = costs[option.firstCut] + option.cost;
+          option.peak <= peak && cost < costs[cut]) {
+        costs[cut] = cost;
+        chosen[cut] = &option;
+      }
+  return costs.back() <= 1 ? chosen : std::vector<const Option *>();
+}
+
+bool ChainChooser::run() {
+  const Profile &profile = schedule.getProfile();
+  if (profile.getPeak() <= floor || affordableSteps == 0)
+    return false;
+  findCuts();
+  options.resize(cuts.size());
+  for (int last = 1; last < std::ssize(cuts); ++last) {
+    options[last].push_back(
+        {last - 1, profile.getPeak(cuts[last - 1], cuts[last])});
+    for (int first = last - 1; first >= std::max(last - kMaxUnitsInChain, 0) &&
+                               footprints[cuts[first]];
+         --first)
+      addChains(first, last);
+  }
+
+  int64_t low = floor, high = profile.getPeak();
+  while (low < high) {
+    int64_t middle = low + (high - low) / 2;
+    if (findCheapest(middle).empty())
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  // The last few bytes are the dearest.
+  if (high > floor)
+    high += high / 32;
+  std::vector<const Option *> chosen = findCheapest(high);
+  bool changed = false;
+  for (int cut = cuts.size() - 1; cut > 0; cut = chosen[cut]->firstCut) {
+    const Option &option = *chosen[cut];
+    if (option.passes == 1)
+      continue;
+    Chain::find(schedule, footprints, cuts[option.firstCut], cuts[cut],
+                *option.seed, option.axis)
+        ->apply(option.passes);
+    changed = true;
+  }
+  return changed;
+}
+
+bool memplan::tileChains(Schedule &schedule, const Tradeoff &tradeoff) {
+  return ChainChooser(schedule, tradeoff).run();
+}

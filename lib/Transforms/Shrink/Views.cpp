@@ -1,0 +1,168 @@
+//===- Views.cpp - Following and rebuilding views -------------------------===//
+
+#include "Transforms/Shrink/Views.h"
+
+#include "memplan/Dialect/MemPlan.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Iterators.h"
+
+using namespace mlir;
+using namespace memplan;
+
+bool memplan::isPlainView(Operation *op) {
+  if (auto slice = dyn_cast_if_present<memref::SubViewOp>(op))
+    return llvm::all_of(slice.getStaticStrides(),
+                        [](int64_t stride) { return stride > 0; });
+  return isa_and_present<memref::ExpandShapeOp, memref::CollapseShapeOp,
+                         memref::CastOp>(op);
+}
+
+Value memplan::getRoot(Value value) {
+  while (isPlainView(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+namespace {
+/// The shortest runs of dimensions that hold equally many elements in two
+/// shapes. There are none if the shapes hold one element.
+struct MatchingRuns {
+  MatchingRuns(ArrayRef<int64_t> fromShape, ArrayRef<int64_t> toShape);
+  SmallVector<ReassociationIndices> from, to;
+};
+} // namespace
+
+MatchingRuns::MatchingRuns(ArrayRef<int64_t> fromShape,
+                           ArrayRef<int64_t> toShape) {
+  int64_t total = ShapedType::getNumElements(fromShape);
+  int64_t i = 0, j = 0, fromSeen = 1, toSeen = 1;
+  while (fromSeen < total) {
+    from.emplace_back();
+    to.emplace_back();
+    for (int64_t start = fromSeen; fromSeen == start || fromSeen != toSeen;) {
+      if (fromSeen <= toSeen) {
+        from.back().push_back(i);
+        fromSeen *= fromShape[i++];
+      } else {
+        to.back().push_back(j);
+        toSeen *= toShape[j++];
+      }
+    }
+  }
+  if (from.empty())
+    return;
+  llvm::append_range(from.back(), llvm::seq<int64_t>(i, fromShape.size()));
+  llvm::append_range(to.back(), llvm::seq<int64_t>(j, toShape.size()));
+}
+
+Value memplan::createReshape(OpBuilder &builder, Value view,
+                             ArrayRef<int64_t> shape) {
+  auto type = cast<MemRefType>(view.getType());
+  if (type.getShape() == shape)
+    return view;
+  if (!type.hasStaticShape() || ShapedType::isDynamicShape(shape) ||
+      type.getNumElements() == 0)
+    return nullptr;
+  MatchingRuns runs(type.getShape(), shape);
+  if (std::ssize(runs.from) < type.getRank()) {
+    if (!memref::CollapseShapeOp::isGuaranteedCollapsible(type, runs.from))
+      return nullptr;
+    view = memref::CollapseShapeOp::create(builder, view.getLoc(), view,
+                                           runs.from);
+  }
+  if (runs.to.size() < shape.size())
+    view = memref::ExpandShapeOp::create(builder, view.getLoc(), shape, view,
+                                         runs.to);
+  return view;
+}
+
+/// Builds for `user` the view of `replacement` that `view` is of its root.
+static Value rebuildView(Value view, Value replacement, Operation *user) {
+  Operation *old = view.getDefiningOp();
+  if (!isPlainView(old))
+    return replacement;
+  Value source = rebuildView(old->getOperand(0), replacement, user);
+  if (!source)
+    return nullptr;
+  OpBuilder builder(user->isProperAncestor(old) ? old : user);
+  if (source.getType() == old->getOperand(0).getType()) {
+    Operation *clone = builder.clone(*old);
+    clone->setOperand(0, source);
+    return clone->getResult(0);
+  }
+  if (isa<memref::CastOp>(old))
+    return nullptr;
+  ArrayRef<int64_t> shape = cast<MemRefType>(view.getType()).getShape();
+  if (auto slice = dyn_cast<memref::SubViewOp>(old))
+    source = memref::SubViewOp::create(
+        builder, old->getLoc(), source, slice.getMixedOffsets(),
+        slice.getMixedSizes(), slice.getMixedStrides());
+  return createReshape(builder, source, shape);
+}
+
+static bool takesAnyLayout(Operation *op) {
+  if (auto structured = dyn_cast<linalg::GenericOp>(op))
+    return !structured.getLibraryCall();
+  return isa<linalg::LinalgOp, memref::CopyOp, memref::LoadOp, memref::StoreOp,
+             affine::AffineLoadOp, affine::AffineStoreOp>(op) &&
+         !op->hasAttr("alignment");
+}
+
+LogicalResult memplan::redirectAccesses(ArrayRef<Operation *> users, Value root,
+                                        Value replacement) {
+  // Only a twin of the root is sure to be as well aligned.
+  auto old = root.getDefiningOp<IntervalOp>();
+  auto twin = replacement.getDefiningOp<IntervalOp>();
+  bool isTwin = old && twin && old.getType() == twin.getType() &&
+                old.getAlignment() == twin.getAlignment();
+
+  SmallVector<std::pair<OpOperand *, Value>> edits;
+  for (Operation *user : users) {
+    SmallVector<OpOperand *> uses;
+    user->walk([&](Operation *op) {
+      if (isPlainView(op) || isa<memref::DimOp>(op))
+        return;
+      for (OpOperand &use : op->getOpOperands())
+        if (getRoot(use.get()) == root)
+          uses.push_back(&use);
+    });
+    for (OpOperand *use : uses) {
+      Value view = rebuildView(use->get(), replacement, user);
+      if (!view || (!isTwin && !takesAnyLayout(use->getOwner())))
+        return failure();
+      edits.emplace_back(use, view);
+    }
+  }
+  for (auto [use, view] : edits)
+    use->set(view);
+  return success();
+}
+
+LogicalResult memplan::hoistAbove(Value value, Operation *point) {
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getBlock() != point->getBlock() || op->isBeforeInBlock(point))
+    return success();
+  // A dynamic size may be guarded by an assertion on the way.
+  bool isFixedAllocation =
+      isa<IntervalOp, memref::AllocOp>(op) && op->getNumOperands() == 0;
+  if (op->getNumRegions() ||
+      !(isFixedAllocation || isPlainView(op) || isPure(op)))
+    return failure();
+  for (Value operand : op->getOperands())
+    if (failed(hoistAbove(operand, point)))
+      return failure();
+  op->moveBefore(point);
+  return success();
+}
+
+void memplan::eraseUnusedViews(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (op->use_empty() &&
+        (isPlainView(op) ||
+         isa<IntervalOp, memref::GetGlobalOp, arith::ConstantOp>(op)))
+      op->erase();
+  });
+}

@@ -1,0 +1,38 @@
+//===- Views.h - Following and rebuilding views -----------------*- C++ -*-===//
+
+#ifndef MEMPLAN_TRANSFORMS_SHRINK_VIEWS_H
+#define MEMPLAN_TRANSFORMS_SHRINK_VIEWS_H
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
+
+namespace memplan {
+
+/// Whether `op` is a slice, a reshape or a cast. The offset and strides of such
+/// a view count from the start of its root, and its elements are distinct.
+bool isPlainView(mlir::Operation *op);
+
+/// What `value` is a view of, through any number of plain views.
+mlir::Value getRoot(mlir::Value value);
+
+/// Gives `view` another shape, with its elements in the same order. Null if its
+/// strides do not allow that.
+mlir::Value createReshape(mlir::OpBuilder &builder, mlir::Value view,
+                          llvm::ArrayRef<int64_t> shape);
+
+/// Makes `users`, and the ops in them, access `replacement` where they accessed
+/// `root`. It must dominate them, and have the root's shape. Changes none of
+/// them if one cannot take the replacement's layout.
+mlir::LogicalResult redirectAccesses(llvm::ArrayRef<mlir::Operation *> users,
+                                     mlir::Value root, mlir::Value replacement);
+
+/// Moves the views, allocations and scalars that define `value` above `point`.
+/// Fails, with the IR still valid, if it takes more than those.
+mlir::LogicalResult hoistAbove(mlir::Value value, mlir::Operation *point);
+
+/// Erases the views, intervals and constants under `root` that nothing uses.
+void eraseUnusedViews(mlir::Operation *root);
+
+} // namespace memplan
+
+#endif // MEMPLAN_TRANSFORMS_SHRINK_VIEWS_H

@@ -1,0 +1,235 @@
+//===- WriteThrough.cpp - Temporaries kept where they are bound -----------===//
+//
+// Where an elementwise op takes a temporary into a pad, a concatenation or a
+// result, the temporary can be in that place all along: the op then works in
+// place, or vanishes if it is a copy. Steps are taken last to first, so a whole
+// chain follows. Likewise, what is made from a donated argument can replace it.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Shrink/Techniques.h"
+#include "Transforms/Shrink/Views.h"
+
+using namespace mlir;
+using namespace memplan;
+
+/// The loops that walk all of an operand's view, outermost first.
+static std::optional<SmallVector<unsigned>>
+getLoopsOfView(const NestOperand &operand) {
+  SmallVector<unsigned> loops;
+  for (auto [subscript, extent] :
+       llvm::zip(operand.subscripts, operand.getType().getShape())) {
+    if (extent == 1)
+      continue;
+    std::optional<unsigned> loop = subscript.getPlainLoop();
+    if (!loop)
+      return std::nullopt;
+    loops.push_back(*loop);
+  }
+  return loops;
+}
+
+static bool holdSameElements(Value lhs, Value rhs) {
+  auto left = cast<MemRefType>(lhs.getType());
+  auto right = cast<MemRefType>(rhs.getType());
+  return left.getElementType() == right.getElementType() &&
+         left.getMemorySpace() == right.getMemorySpace();
+}
+
+/// Whether two operands of one root surely share no element.
+static bool areApart(const Nest &lhsNest, const NestOperand &lhs,
+                     const Nest &rhsNest, const NestOperand &rhs) {
+  auto shape = cast<MemRefType>(getRoot(lhs.value).getType()).getShape();
+  auto left = lhsNest.locate(lhs, shape), right = rhsNest.locate(rhs, shape);
+  if (!left || !right)
+    return false;
+  for (auto [first, second] : llvm::zip(*left, *right))
+    if (first.getMax(lhsNest.ranges) < second.constant ||
+        second.getMax(rhsNest.ranges) < first.constant)
+      return true;
+  return false;
+}
+
+/// Has every user of `temporary` use `place`, and drops the step at `position`
+/// if that leaves it copying a buffer to itself.
+static LogicalResult relocate(Schedule &schedule, const Buffer &temporary,
+                              Value place, int position) {
+  SmallVector<int> uses(temporary.uses.begin(), temporary.uses.end());
+  std::optional<NestOperand> source =
+      schedule[position].nest->getForwardedInput();
+  OpBuilder builder(schedule[uses.front()].op);
+  place = createReshape(builder, place,
+                        cast<MemRefType>(temporary.root.getType()).getShape());
+  if (!place || failed(redirectAccesses(schedule.getUsers(temporary),
+                                        temporary.root, place)))
+    return failure();
+  for (int use : uses)
+    schedule.refresh(use);
+  if (source && schedule[position].nest->inputs.size() == 1 &&
+      source->getType())
+    schedule.replace(position, nullptr);
+  return success();
+}
+
+namespace {
+/// Moves one input of an elementwise step into that step's output.
+class Forwarder {
+public:
+  Forwarder(Schedule &schedule, int position, Buffer &source)
+      : schedule(schedule), position(position), nest(*schedule[position].nest),
+        output(nest.outputs.front()), source(source),
+        target(schedule.getBuffers().get(output.value)) {}
+
+  LogicalResult run();
+
+private:
+  bool isCopy() const;
+  bool linesUp() const;
+  bool staysClearOfOutput(int use) const;
+  
+  bool findsPlaceFree();
+  bool addsToPeak() const;
+
+  Schedule &schedule;
+  int position;
+  const Nest &nest;
+  const NestOperand &output;
+  Buffer &source, &target;
+  /// A step that fills all of the target, and must come before the source.
+  std::optional<int> fill;
+};
+} // namespace
+
+bool Forwarder::isCopy() const {
+  std::optional<NestOperand> input = nest.getForwardedInput();
+  return input && getRoot(input->value) == source.root;
+}
+
+/// Whether each element of the source goes to the same element of the output.
+bool Forwarder::linesUp() const {
+  auto rootType = cast<MemRefType>(getRoot(output.value).getType());
+  std::optional<SmallVector<unsigned>> order = getLoopsOfView(output);
+  if (!order || !rootType.getLayout().isIdentity() ||
+      !holdSameElements(source.root, output.value) ||
+      schedule[position].accesses.find(&source)->isIndirect)
+    return false;
+  if (IntervalOp interval = target.getPlainInterval();
+      interval && interval.getPool() != source.getPlainInterval().getPool())
+    return false;
+  return llvm::all_of(nest.inputs, [&](const NestOperand &input) {
+    return getRoot(input.value) != source.root ||
+           (nest.visitsOnce(input) && nest.getCoveringLoops(input) == order);
+  });
+}
+
+/// Whether a step that uses the target leaves the output's part of it alone.
+bool Forwarder::staysClearOfOutput(int use) const {
+  const Step &step = schedule[use];
+  if (!step.nest || step.accesses.find(&target)->isIndirect)
+    return false;
+  return llvm::all_of(step.nest->getOperands(), [&](const NestOperand &other) {
+    if (&other == &output || !other.getType() ||
+        &schedule.getBuffers().get(other.value) != &target)
+      return true;
+    return target.root && areApart(nest, output, *step.nest, other);
+  });
+}
+
+
+
+/// Whether nothing else needs the output's place while the source would.
+bool Forwarder::findsPlaceFree() {
+  if (source.getLast() > position &&
+      (!isCopy() || source.isWrittenIn(position, source.getLast())))
+    return false;
+  auto uses = llvm::make_range(target.uses.lower_bound(source.getFirst()),
+                               target.uses.upper_bound(source.getLast()));
+  for (int use : uses) {
+    if (use == *uses.begin() && use < position && schedule[use].isFill())
+      fill = use;
+    else if ((use <= position || target.writes.contains(use)) &&
+             !staysClearOfOutput(use))
+      return false;
+  }
+  return true;
+}
+
+bool Forwarder::addsToPeak() const {
+  SmallVector<Schedule::Edit> edits;
+  for (int use : source.uses) {
+    Accesses accesses = schedule[use].accesses;
+    llvm::erase_if(accesses, [&](Access old) { return old.buffer == &source; });
+    accesses[&target] = {.buffer = &target, .reads = true, .writes = true};
+    edits.push_back({use, accesses});
+  }
+  return schedule.getCost(std::move(edits)) > 0;
+}
+
+LogicalResult Forwarder::run() {
+  // From one whole temporary to another is an overlay, which is verified.
+  bool isOverlay = target.isTemporary() && nest.covers(output) && !isCopy();
+  if (isOverlay || !linesUp() || !findsPlaceFree() || addsToPeak())
+    return failure();
+  Operation *first = schedule[source.getFirst()].op;
+  Value place = output.value;
+  if (failed(hoistAbove(place, first)))
+    return failure();
+  if (fill) {
+    const Nest &filler = *schedule[*fill].nest;
+    SmallVector<Value> needed = filler.op->getOperands();
+    needed.push_back(filler.getForwardedInput()->value);
+    if (llvm::any_of(needed, [&](Value value) {
+          return failed(hoistAbove(value, first));
+        }))
+      return failure();
+    schedule.hoist(*fill, source.getFirst());
+  }
+  return relocate(schedule, source, place, position);
+}
+
+static bool forwardInputs(Schedule &schedule, int position) {
+  const Step &step = schedule[position];
+  if (!step.nest || !step.nest->isElementwise())
+    return false;
+  for (const Access &access : llvm::to_vector(step.accesses))
+    if (access.buffer->isTemporary() && !access.writes &&
+        access.buffer->getFirst() < position &&
+        succeeded(Forwarder(schedule, position, *access.buffer).run()))
+      return true;
+  return false;
+}
+
+/// Keeps in a donated argument each temporary that is made from it as it dies.
+static bool reuseDonated(Schedule &schedule, Buffer &donated) {
+  for (bool changed = false;; changed = true) {
+    int position = donated.getLast();
+    const Step &step = schedule[position];
+    if (!step.accesses.find(&donated)->isInStep)
+      return changed;
+    Buffer &made = schedule.getBuffers().get(step.nest->outputs.front().value);
+    if (!made.isTemporary() || made.getFirst() != position ||
+        !step.accesses.find(&made)->overwrites ||
+        !holdSameElements(donated.root, made.root) ||
+        failed(relocate(schedule, made, donated.root, position)) ||
+        donated.uses.empty())
+      return changed;
+  }
+}
+
+bool memplan::writeThrough(Schedule &schedule, const Tradeoff &) {
+  bool changed = false;
+  for (int position = schedule.size() - 1; position >= 0; --position)
+    changed |= forwardInputs(schedule, position);
+
+  // The caller may look at a donated argument that the program itself writes.
+  Block &block = schedule.getBlock();
+  for (BlockArgument argument : block.getArguments()) {
+    if (!isa<MemRefType>(argument.getType()))
+      continue;
+    Buffer &buffer = schedule.getBuffers().get(argument);
+    if (buffer.isConfined && !buffer.uses.empty() && buffer.writes.empty() &&
+        cast<MemRefType>(argument.getType()).getLayout().isIdentity())
+      changed |= reuseDonated(schedule, buffer);
+  }
+  return changed;
+}
