@@ -30,7 +30,9 @@ def check_batch(number, library, used):
         used.update(re.findall(r'technique = "(.*?)"', placed))
         planned = transform("memplan-opt", "convert-memplan-to-memref", placed).stdout
         runs = [f"run_{name}" for name in names]
-        results = zip(names, execute(text, runs, library), execute(planned, runs, library), strict=True)
+        results = zip(
+            names, execute(text, runs, library), execute(planned, runs, library), strict=True
+        )
         for name, want, got in results:
             if want != got:
                 raise Mismatch(f"@{name} gives {got} shrunk, and {want} as it is")

@@ -45,7 +45,11 @@ class Writer:
         self.rng, self.name = rng, name
         self.numbers = itertools.count()
         self.lines, self.pool = [], []
-        self.shape = (rng.choice([4, 6, 8, 12, 24]), rng.choice([2, 4, 6, 8]), rng.choice([1, 2, 4]))
+        self.shape = (
+            rng.choice([4, 6, 8, 12, 24]),
+            rng.choice([2, 4, 6, 8]),
+            rng.choice([1, 2, 4]),
+        )
         self.depth = 0
 
     # Building blocks
@@ -140,11 +144,15 @@ class Writer:
         return view
 
     def fill(self, view):
-        self.lines.append(f"linalg.fill ins({self.constant()} : i32) outs({view.name} : {view.type})")
+        self.lines.append(
+            f"linalg.fill ins({self.constant()} : i32) outs({view.name} : {view.type})"
+        )
         return view
 
     def copy(self, source, target):
-        self.lines.append(f"memref.copy {source.name}, {target.name} : {source.type} to {target.type}")
+        self.lines.append(
+            f"memref.copy {source.name}, {target.name} : {source.type} to {target.type}"
+        )
 
     def accumulate(self, inputs, output, reductions):
         body = ["%p = arith.muli %a0, %a1 : i32", "%new = arith.addi %old, %p : i32"]
@@ -184,7 +192,9 @@ class Writer:
         if self.chance(0.3):
             self.fill(view)
         else:
-            self.generic([], (view, view.dims), [f"%new = arith.addi %old, {self.constant()} : i32"])
+            self.generic(
+                [], (view, view.dims), [f"%new = arith.addi %old, {self.constant()} : i32"]
+            )
 
     def some_of(self, view):
         steps = [self.rng.choice([1, 1, 1, 2]) for _ in view.shape]
@@ -209,7 +219,9 @@ class Writer:
         name, type = view.name, self.whole("", shape).type
         if len(view.shape) > 1:
             group = listed(range(len(view.shape)))
-            name = self.define(f"memref.collapse_shape {name} [[{group}]] : {view.type} into {flat.type}")
+            name = self.define(
+                f"memref.collapse_shape {name} [[{group}]] : {view.type} into {flat.type}"
+            )
         group = f"[[{listed(range(len(shape)))}]] output_shape [{listed(shape)}]"
         name = self.define(f"memref.expand_shape {name} {group} : {flat.type} into {type}")
         self.keep(View(name, tuple(shape), row_major(shape), 0, view.root))
@@ -292,7 +304,9 @@ class Writer:
 
     def convert(self):
         view = self.pick()
-        element, there, back = self.rng.choice([("i16", "trunci", "extsi"), ("f32", "bitcast", "bitcast")])
+        element, there, back = self.rng.choice(
+            [("i16", "trunci", "extsi"), ("f32", "bitcast", "bitcast")]
+        )
         middle, result = self.alloc(view.shape, element), self.alloc(view.shape)
         for source, target, cast in ((view, middle, there), (middle, result, back)):
             body = [f"%new = arith.{cast} %a0 : {source.element} to {target.element}"]
@@ -303,7 +317,9 @@ class Writer:
         """Also reads the input's first element, from inside the body."""
         view = self.pick()
         result = self.alloc(view.shape)
-        load = f"%first = memref.load {view.name}[{listed(['%zero'] * len(view.shape))}] : {view.type}"
+        load = (
+            f"%first = memref.load {view.name}[{listed(['%zero'] * len(view.shape))}] : {view.type}"
+        )
         body = [load, "%new = arith.addi %a0, %first : i32"]
         self.generic([(view, view.dims)], (result, view.dims), body)
         self.keep(result)
@@ -313,7 +329,9 @@ class Writer:
         view = self.rng.choice(self.pool)
         indices, value = [self.fresh() for _ in view.shape], self.constant()
         for dim, (index, extent) in enumerate(zip(indices, view.shape, strict=True)):
-            self.lines.append(f"affine.for {index} = 0 to {extent - (dim == 0 and self.chance(0.5))} {{")
+            self.lines.append(
+                f"affine.for {index} = 0 to {extent - (dim == 0 and self.chance(0.5))} {{"
+            )
         store = f"affine.store {value}, {view.name}[{listed(indices)}] : {view.type}"
         self.lines += [store, "}" * len(indices)]
 
@@ -333,7 +351,9 @@ class Writer:
         view = self.pick(self.shape)
         out = self.whole("%out", self.shape)
         if view.root != "%in":
-            self.generic([(view, view.dims)], (out, out.dims), self.mix(1) if self.chance(0.5) else [])
+            self.generic(
+                [(view, view.dims)], (out, out.dims), self.mix(1) if self.chance(0.5) else []
+            )
 
     def region(self):
         if self.depth == 2:
@@ -356,7 +376,9 @@ class Writer:
         rare += [self.output, self.region]
         for _ in range(count):
             self.rng.choice(rare if self.chance(self.disorder) else common)()
-            self.pool = [view for view in self.pool if math.prod(view.shape) < 4000] or [self.iota(self.shape)]
+            self.pool = [view for view in self.pool if math.prod(view.shape) < 4000] or [
+                self.iota(self.shape)
+            ]
 
     def preamble(self):
         self.lines += [

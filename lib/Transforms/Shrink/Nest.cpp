@@ -113,7 +113,8 @@ std::optional<Nest> Nest::of(Operation *op) {
       return std::nullopt;
   // Drops the loops of one trip from the subscripts.
   nest.reindex(llvm::to_vector(nest.payload.indices),
-               llvm::to_vector(nest.ranges), SmallVector<bool>(nest.isReduction));
+               llvm::to_vector(nest.ranges),
+               SmallVector<bool>(nest.isReduction));
   return nest;
 }
 

@@ -46,7 +46,8 @@ struct Measure {
   Work work;
 };
 
-struct Saving { const Technique *technique;
+struct Saving {
+  const Technique *technique;
   Measure before, after;
 };
 
@@ -117,13 +118,16 @@ static Attribute describeSavings(const Subject &subject) {
   SmallVector<Attribute> steps;
   for (const auto &[technique, before, after] : subject.savings)
     steps.push_back(builder.getDictionaryAttr(
-        {builder.getNamedAttr("technique", builder.getStringAttr(technique->name)),
+        {builder.getNamedAttr("technique",
+                              builder.getStringAttr(technique->name)),
          bytes("saved_bytes", before.apart - after.apart),
          count("extra_operations",
                after.work.operations - before.work.operations),
          count("extra_multiply_adds",
                // Fusing can make a multiply-add of what was apart.
- technique->level == ShrinkLevel::Max ? after.work.multiplyAdds - before.work.multiplyAdds : 0)}));
+               technique->level == ShrinkLevel::Max
+                   ? after.work.multiplyAdds - before.work.multiplyAdds
+                   : 0)}));
   return builder.getDictionaryAttr(
       {bytes("before", subject.original.apart),
        count("multiply_adds", subject.original.work.multiplyAdds),

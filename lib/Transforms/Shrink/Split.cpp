@@ -42,7 +42,8 @@ static Operation *findFillToRepeat(const Schedule &schedule,
     return nullptr;
   int previous = *std::prev(write);
   bool isRead = *buffer.uses.upper_bound(previous) < position;
-  return isRead && schedule[previous].isFill() ? schedule[previous].op : nullptr;
+  return isRead && schedule[previous].isFill() ? schedule[previous].op
+                                               : nullptr;
 }
 
 static bool split(Schedule &schedule, const Buffer &buffer) {

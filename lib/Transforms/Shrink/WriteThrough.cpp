@@ -86,7 +86,7 @@ private:
   bool isCopy() const;
   bool linesUp() const;
   bool staysClearOfOutput(int use) const;
-  
+
   bool findsPlaceFree();
   bool addsToPeak() const;
 
@@ -134,8 +134,6 @@ bool Forwarder::staysClearOfOutput(int use) const {
     return target.root && areApart(nest, output, *step.nest, other);
   });
 }
-
-
 
 /// Whether nothing else needs the output's place while the source would.
 bool Forwarder::findsPlaceFree() {
