@@ -27,6 +27,14 @@ void buildPlacePipeline(mlir::OpPassManager &pm, const PlanOptions &options);
 /// dialects only.
 void buildPlanPipeline(mlir::OpPassManager &pm, const PlanOptions &options);
 
+/// The chip that kernels are compiled for where none is named.
+inline constexpr char kDefaultChip[] = "sm_90";
+
+/// Adds `memplan-to-nvvm`: a `gpu.binary`, and host code in the LLVM dialect
+/// that launches it through the runtime. The target `cpu` means the default
+/// chip here.
+void buildNVVMPipeline(mlir::OpPassManager &pm, const PlanOptions &options);
+
 } // namespace memplan
 
 #endif // MEMPLAN_PIPELINES_H

@@ -1,4 +1,5 @@
 add_memplan_library(MemPlanAnalysis
+  ArgumentAccess.cpp
   BufferFlow.cpp
   Calls.cpp
   Completion.cpp

@@ -1,5 +1,6 @@
 add_memplan_library(MemPlanPipelines
   Fit.cpp
+  Compile.cpp
   PipelineOptions.cpp
   Pipelines.cpp
   Registration.cpp
@@ -7,6 +8,8 @@ add_memplan_library(MemPlanPipelines
   MLIR LINK
   MemPlanBufferize
   MemPlanShrink
+  MemPlanCodeGen
+  MemPlanContract
   MemPlanDialect
   MemPlanPlan
   MemPlanReport

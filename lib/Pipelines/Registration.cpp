@@ -2,6 +2,7 @@
 
 #include "Pipelines/PipelineOptions.h"
 #include "memplan/Dialect/MemPlan.h"
+#include "memplan/Passes/NVVM.h"
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
 #include "memplan/Passes/Sanitize.h"
@@ -25,6 +26,7 @@ void memplan::registerDialects(DialectRegistry &registry) {
 }
 
 static void registerPassFamilies() {
+  registerNVVMPasses();
   registerPlanPasses();
   registerPoolPasses();
   registerVerifyPasses();
@@ -40,6 +42,9 @@ static void registerPipelines() {
   registerPlanPipeline("memplan-plan",
                        "Put every temporary on an arena, in upstream dialects",
                        buildPlanPipeline);
+  registerPlanPipeline("memplan-to-nvvm",
+                       "Compile to a GPU binary and its host code",
+                       buildNVVMPipeline, kDefaultChip);
 }
 
 void memplan::registerPasses() {

@@ -2,6 +2,7 @@
 
 #include "Pipelines/Stages.h"
 
+#include "memplan/Passes/NVVM.h"
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
 #include "memplan/Passes/Sanitize.h"
@@ -46,6 +47,7 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
   // A call's frame is always reused, and kernels are launched from the entry.
   pm.addPass(createInlineCallsPass(
       {.all = targetsGPU(options) || options.reuseLimit || options.sanitize}));
+  pm.addPass(createCheckContractsPass());
   pm.addPass(createImportPass(
       {options.requirePlanned, options.dynamicBound.value_or(kMaxBytes)}));
 }

@@ -2,5 +2,6 @@ add_memplan_library(MemPlanSupport
   Entry.cpp
   Files.cpp
   Nesting.cpp
+  KernelSource.cpp
   MLIR LINK MemPlanRange
   )

@@ -1,5 +1,9 @@
 add_memplan_tool(memplan
+  Check.cpp
   Command.cpp
+  Compilation.cpp
+  Compile.cpp
+  Device.cpp
   DiagnosticPrinter.cpp
   Flags.cpp
   Main.cpp
@@ -8,10 +12,15 @@ add_memplan_tool(memplan
   Progress.cpp
   Solve.cpp
   SolveResult.cpp
+  Run.cpp
+  Values.cpp
   MLIR LINK
+  MemPlanPackaging
   MemPlanPipelines
   MemPlanReport
   MemPlanSolver
+  MemPlanRunner
+  MemPlanSimulator
   MemPlanSupport
   )
 set_source_files_properties(Main.cpp PROPERTIES

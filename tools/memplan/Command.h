@@ -38,6 +38,8 @@ std::unique_ptr<Command> createCommand() {
 }
 
 extern const CommandInfo kPlanCommand;
+extern const CommandInfo kCompileCommand;
+extern const CommandInfo kRunCommand;
 extern const CommandInfo kSolveCommand;
 
 /// Prints an error that has no place in a file, and returns `Exit::Failed`.

@@ -14,6 +14,8 @@ using llvm::StringRef;
 
 static const CommandInfo *const kCommands[] = {
     &kPlanCommand,
+    &kCompileCommand,
+    &kRunCommand,
     &kSolveCommand,
 };
 

@@ -1,0 +1,44 @@
+//===- NVVM.td - From placed IR to CUDA --------------------*- tablegen -*-===//
+
+#ifndef MEMPLAN_PASSES_NVVM_TD
+#define MEMPLAN_PASSES_NVVM_TD
+
+include "mlir/Pass/PassBase.td"
+
+def CheckContractsPass : Pass<"memplan-check-contracts", "::mlir::ModuleOp"> {
+  let summary = "Checks what kernels declare about their arguments";
+  let description = [{
+    An argument of a `gpu.func` states its memory space and element type in its
+    type, and may state `memplan.access` and `llvm.align`. Planning trusts
+    these, so each is compared with the kernel's code and with every launch. A
+    disagreement is `contract-mismatch`. An allocation that a launch needs
+    aligned further is given that alignment.
+
+    A kernel with `memplan.source = "file"` has an empty body. Its code is the
+    kernel of the same name in that PTX or LLVM file, and each of its buffers
+    must state its access.
+  }];
+}
+
+def ConvertMemPlanToNVVMPass
+    : Pass<"convert-memplan-to-nvvm", "::mlir::ModuleOp"> {
+  let summary = "Lowers placed IR to NVVM kernels and LLVM host code";
+  let description = [{
+    In kernels, local buffers become views of one dynamic shared array, and
+    constants views of one array in constant memory. Each buffer is passed as a
+    bare pointer, which is `noalias` and `readonly` where the plan proves it.
+
+    The entry gets a wrapper, `memplan_host_entry`, and host code reaches the
+    device only by calling the runtime. A host op that would touch device
+    memory is an error. The exception is the load or store of one element,
+    which becomes a transfer, with a remark.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "",
+           "The chip, if the module does not name one">,
+    Option<"entry", "entry", "std::string", "",
+           "The function that the runtime calls">,
+  ];
+}
+
+#endif // MEMPLAN_PASSES_NVVM_TD

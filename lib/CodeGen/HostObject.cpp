@@ -1,0 +1,86 @@
+//===- HostObject.cpp - Host code as an object file -----------------------===//
+
+#include "CodeGen/HostObject.h"
+
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
+
+using namespace mlir;
+using namespace memplan;
+
+/// LLVM calls these where a processor cannot round to bf16, and libgcc has them
+/// only from version 13. They round to the nearest, ties to even. A double
+/// first rounds to an odd float, so that it is not rounded twice.
+static constexpr StringLiteral kRoundToBFloat = R"(
+define weak hidden bfloat @__truncsfbf2(float %value) {
+  %bits = bitcast float %value to i32
+  %high = lshr i32 %bits, 16
+  %odd = and i32 %high, 1
+  %bias = add i32 %odd, 32767
+  %biased = add i32 %bits, %bias
+  %rounded = lshr i32 %biased, 16
+  %quiet = or i32 %high, 64
+  %isNaN = fcmp uno float %value, 0.0
+  %chosen = select i1 %isNaN, i32 %quiet, i32 %rounded
+  %half = trunc i32 %chosen to i16
+  %result = bitcast i16 %half to bfloat
+  ret bfloat %result
+}
+define weak hidden bfloat @__truncdfbf2(double %value) {
+  %near = fptrunc double %value to float
+  %back = fpext float %near to double
+  %bits = bitcast float %near to i32
+  %size = call double @llvm.fabs.f64(double %value)
+  %nearSize = call double @llvm.fabs.f64(double %back)
+  %grew = fcmp ogt double %nearSize, %size
+  %excess = zext i1 %grew to i32
+  %truncated = sub i32 %bits, %excess
+  %inexact = fcmp one double %back, %value
+  %sticky = zext i1 %inexact to i32
+  %odd = or i32 %truncated, %sticky
+  %single = bitcast i32 %odd to float
+  %result = call bfloat @__truncsfbf2(float %single)
+  ret bfloat %result
+})";
+
+std::unique_ptr<Backend> memplan::createHostBackend(ModuleOp module,
+                                                    StringRef processor) {
+  llvm::SubtargetFeatures features;
+  if (processor == "native") {
+    processor = llvm::sys::getHostCPUName();
+    for (const auto &[name, present] : llvm::sys::getHostCPUFeatures())
+      features.AddFeature(name, present);
+  }
+  return Backend::create(module, llvm::sys::getProcessTriple(), processor,
+                         features.getString());
+}
+
+static StringRef getPipeline(HostWork work) {
+  switch (work) {
+  case HostWork::Launches:
+    return "function(early-cse,adce),globaldce";
+  case HostWork::Reference:
+    return "default<O1>";
+  case HostWork::Model:
+    return "default<O2>";
+  }
+  llvm_unreachable("covered switch");
+}
+
+FailureOr<std::string> memplan::emitHostObject(Backend &backend,
+                                               HostWork work) {
+  llvm::SMDiagnostic unused;
+  if (failed(backend.optimize(getPipeline(work))) ||
+      failed(backend.link(
+          llvm::parseAssemblyString(kRoundToBFloat, unused,
+                                    backend.getModule().getContext()),
+          /*library=*/false)))
+    return failure();
+  return backend.emit(llvm::CodeGenFileType::ObjectFile,
+                      work == HostWork::Launches
+                          ? llvm::CodeGenOptLevel::None
+                          : llvm::CodeGenOptLevel::Default);
+}

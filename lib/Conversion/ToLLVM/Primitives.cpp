@@ -1,0 +1,177 @@
+//===- Primitives.cpp - Down to what LLVM can express ---------------------===//
+
+#include "Conversion/ToLLVM/HostLowering.h"
+#include "mlir/Conversion/Passes.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/GPU/Transforms/Passes.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace memplan;
+
+static constexpr unsigned kWarpSize = 32, kShuffleBits = 32;
+
+static void addBufferPasses(OpPassManager &pm) {
+  pm.addPass(memref::createExpandOpsPass());
+  pm.addPass(memref::createExpandReallocPass());
+  pm.addPass(bufferization::createLowerDeallocationsPass());
+  pm.addPass(createConvertBufferizationToMemRefPass());
+}
+
+static void addLoopPasses(OpPassManager &pm) {
+  pm.addPass(createConvertLinalgToLoopsPass());
+  pm.addPass(createForallToForLoopPass());
+  pm.addPass(createConvertComplexToStandardPass());
+  pm.addPass(createLowerAffinePass());
+}
+
+static void addBranchPasses(OpPassManager &pm) {
+  pm.addPass(createConvertVectorToSCFPass(
+      VectorTransferToSCFOptions().enableFullUnroll()));
+  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(arith::createArithExpandOpsPass());
+  pm.addPass(createCSEPass());
+  pm.addPass(createSCFToControlFlowPass());
+}
+
+void memplan::insertLoweringDialects(DialectRegistry &registry) {
+  registry.insert<LLVM::LLVMDialect, NVVM::NVVMDialect, func::FuncDialect,
+                  gpu::GPUDialect, linalg::LinalgDialect, math::MathDialect,
+                  vector::VectorDialect>();
+  OpPassManager pm;
+  addBufferPasses(pm);
+  addLoopPasses(pm);
+  addBranchPasses(pm);
+  pm.getDependentDialects(registry);
+}
+
+static LogicalResult runPasses(ModuleOp module, PassRunner run,
+                               void (*add)(OpPassManager &)) {
+  OpPassManager pm(ModuleOp::getOperationName());
+  add(pm);
+  return run(pm, module);
+}
+
+LogicalResult memplan::simplifyBufferOps(ModuleOp module, PassRunner run) {
+  return runPasses(module, run, addBufferPasses);
+}
+
+/// Upstream lowers any other copy to a call into MLIR's runtime library.
+static bool lowersToMemcpy(memref::CopyOp op) {
+  return !op->getParentOfType<gpu::GPUModuleOp>() &&
+         llvm::all_of(op->getOperandTypes(), [](Type type) {
+           return cast<MemRefType>(type).getLayout().isIdentity();
+         });
+}
+
+static void expandCopies(ModuleOp module) {
+  module.walk([](memref::CopyOp op) {
+    if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>) ||
+        lowersToMemcpy(op))
+      return;
+    OpBuilder builder(op);
+    linalg::CopyOp::create(builder, op.getLoc(), op.getSource(),
+                           op.getTarget());
+    op.erase();
+  });
+}
+
+/// Neither LLVM nor libdevice has `powi` for an exponent of another width.
+static LogicalResult useInt32Exponent(math::FPowIOp op,
+                                      PatternRewriter &rewriter) {
+  Value exponent = op.getRhs();
+  unsigned bits = getElementTypeOrSelf(exponent).getIntOrFloatBitWidth();
+  if (bits == 32)
+    return failure();
+  Type type = rewriter.getI32Type();
+  if (auto shaped = dyn_cast<ShapedType>(exponent.getType()))
+    type = shaped.clone(type);
+  APInt known;
+  Location loc = op.getLoc();
+  if (bits < 32)
+    exponent = arith::ExtSIOp::create(rewriter, loc, type, exponent);
+  else if (matchPattern(exponent, m_ConstantInt(&known)) &&
+           known.isSignedIntN(32))
+    exponent = arith::TruncIOp::create(rewriter, loc, type, exponent);
+  else {
+    rewriter.replaceOpWithNewOp<math::PowFOp>(
+        op, op.getLhs(),
+        arith::SIToFPOp::create(rewriter, loc, op.getType(), exponent));
+    return success();
+  }
+  rewriter.replaceOpWithNewOp<math::FPowIOp>(op, op.getLhs(), exponent);
+  return success();
+}
+
+static void populateVectorExpansions(RewritePatternSet &patterns) {
+  using namespace mlir::vector;
+  populateVectorBitCastLoweringPatterns(patterns);
+  populateVectorBroadcastLoweringPatterns(patterns);
+  populateVectorContractLoweringPatterns(patterns, VectorContractLowering::Dot);
+  populateVectorFromElementsUnrollPatterns(patterns);
+  populateVectorGatherLoweringPatterns(patterns);
+  populateVectorInsertExtractStridedSliceTransforms(patterns);
+  populateVectorInterleaveLoweringPatterns(patterns);
+  populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
+  populateVectorMaskMaterializationPatterns(patterns,
+                                            /*force32BitVectorIndices=*/true);
+  populateVectorMaskOpLoweringPatterns(patterns);
+  populateVectorMultiReductionLoweringPatterns(
+      patterns, VectorMultiReductionLowering::InnerParallel);
+  populateVectorRankReducingFMAPattern(patterns);
+  populateVectorScanLoweringPatterns(patterns);
+  populateVectorShapeCastLoweringPatterns(patterns);
+  populateVectorStepLoweringPatterns(patterns);
+  populateVectorToElementsUnrollPatterns(patterns);
+  populateVectorTransferLoweringPatterns(patterns, /*maxTransferRank=*/1);
+  populateVectorTransferPermutationMapLoweringPatterns(patterns);
+  populateVectorTransposeLoweringPatterns(patterns,
+                                          VectorTransposeLowering::EltWise);
+}
+
+/// Rewrites the ops that are defined by other ops of their own level.
+static void expandCompositeOps(ModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  populateVectorExpansions(patterns);
+  populateMathAlgebraicSimplificationPatterns(patterns);
+  patterns.add(useInt32Exponent);
+  populateGpuGlobalIdPatterns(patterns);
+  populateGpuSubgroupIdPatterns(patterns);
+  populateGpuShufflePatterns(patterns);
+  populateGpuBreakDownSubgroupReducePatterns(patterns, kShuffleBits,
+                                             /*benefit=*/2);
+  populateGpuLowerSubgroupReduceToShufflePatterns(patterns, kWarpSize);
+  populateGpuLowerClusteredSubgroupReduceToShufflePatterns(patterns, kWarpSize);
+  // An op that is left is reported when it fails to convert.
+  (void)applyPatternsGreedily(
+      module, std::move(patterns),
+      GreedyRewriteConfig().setRegionSimplificationLevel(
+          GreedySimplifyRegionLevel::Disabled));
+}
+
+LogicalResult memplan::lowerToPrimitives(ModuleOp module, PassRunner run) {
+  expandCopies(module);
+  if (failed(runPasses(module, run, addLoopPasses)))
+    return failure();
+  expandCompositeOps(module);
+  if (failed(runPasses(module, run, addBranchPasses)))
+    return failure();
+  // Unrolled transfers leave 1-D ones, with masks.
+  auto found = module.walk(
+      [](VectorTransferOpInterface) { return WalkResult::interrupt(); });
+  if (found.wasInterrupted())
+    expandCompositeOps(module);
+  return success();
+}

@@ -1,0 +1,41 @@
+//===- Compile.h - From a model to its host and device code -----*- C++ -*-===//
+
+#ifndef MEMPLAN_PIPELINES_COMPILE_H
+#define MEMPLAN_PIPELINES_COMPILE_H
+
+#include "Conversion/ToLLVM/HostProgram.h"
+#include "memplan/Options.h"
+
+namespace memplan {
+
+struct CompiledModel {
+  /// The plan, as it stood before it was lowered. Its kernels carry what ptxas
+  /// said of them.
+  mlir::OwningOpRef<mlir::ModuleOp> placed;
+  HostProgram program;
+};
+
+/// Adds a pass that plans and lowers a model for `options.target`. It leaves
+/// host code in the LLVM dialect and, for a GPU, a `gpu.binary`. What else a
+/// run needs goes to `result`, if that is given.
+void addCompilePass(mlir::OpPassManager &pm, const PlanOptions &options,
+                    CompiledModel *result = nullptr);
+
+/// Sets `memplan.<figure>`, for the report, on the artifact's kernel `index` in
+/// the placed module.
+void setKernelFigures(
+    CompiledModel &model, size_t index,
+    llvm::ArrayRef<std::pair<llvm::StringRef, int64_t>> figures);
+
+/// Writes the report again, if one was asked for, with those figures.
+llvm::Error updateReport(mlir::ModuleOp placed, const PlanOptions &options);
+
+/// Moves the weights and the state from `module` into the artifact, and
+/// compiles the rest to an object for `processor`.
+mlir::FailureOr<std::string> finishModel(mlir::ModuleOp module,
+                                         HostProgram &program,
+                                         llvm::StringRef processor);
+
+} // namespace memplan
+
+#endif // MEMPLAN_PIPELINES_COMPILE_H

@@ -1,0 +1,104 @@
+//===- Check.cpp - A run against the unplanned program --------------------===//
+
+#include "Check.h"
+
+#include "Arrays/Compare.h"
+#include "Compilation.h"
+#include "Progress.h"
+#include "Runner/LoadedObject.h"
+#include "Runner/Reference.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace memplan;
+using namespace memplan::tool;
+
+/// No stock pass runs a kernel on the CPU, so a program that has its own is
+/// compared with itself on the device, with every buffer in bytes of its own.
+static LogicalResult runWithoutReuse(CheckRequest &request,
+                                     const Device &device,
+                                     std::vector<Array> &results) {
+  PlanOptions options{.target = request.options.target,
+                      .entry = request.options.entry,
+                      .effort = Effort::Fast,
+                      .shrink = ShrinkLevel::None,
+                      .reuseLimit = 0};
+  MLIRContext *context = request.source.getContext();
+  ScopedDiagnosticHandler onlyErrors(context, [](Diagnostic &message) {
+    return success(message.getSeverity() != DiagnosticSeverity::Error);
+  });
+  CompiledModel compiled;
+  PassManager pm(context);
+  addCompilePass(pm, options, &compiled);
+  if (failed(pm.run(request.source)))
+    return failure();
+  std::optional<LoadedObject> code = loadHostCode(request.source, compiled);
+  if (!code)
+    return failure();
+  llvm::Expected<Execution> execution = device.run(
+      {compiled.program.artifact, code->getEntry<MemPlanHostEntry>()},
+      request.inputs);
+  if (!execution)
+    return emitError(request.source.getLoc())
+           << toString(execution.takeError());
+  results = std::move(execution->results);
+  return success();
+}
+
+static Exit compareOutput(const Output &output, const Array &reference,
+                          std::optional<double> given, raw_ostream &os) {
+  if (output.array.shape != reference.shape)
+    return fail(llvm::formatv("check failed: '{0}' is {1}, and should be {2}",
+                              output.name, output.array.describeType(),
+                              reference.describeType()));
+  Difference difference = compare(output.array, reference);
+  double tolerance = given.value_or(getDefaultTolerance(reference.element));
+  std::string error =
+      llvm::formatv("'{0}' has a relative error of {1:e1} (allowed {2:e1})",
+                    output.name, difference.relativeError, tolerance);
+  if (difference.relativeError > tolerance)
+    return fail(llvm::formatv(
+        "check failed: {0}; element {1} is {2}, and should be {3}", error,
+        difference.worstIndex,
+        formatNumber(output.array, difference.worstIndex),
+        formatNumber(reference, difference.worstIndex)));
+  os << "check passed: " << error;
+  if (difference.nonFinite > 0)
+    os << llvm::formatv(", but {0} of its {1} numbers are infinite or NaN in "
+                        "both, and so show nothing",
+                        difference.nonFinite, reference.countNumbers());
+  os << "\n";
+  return Exit::Done;
+}
+
+Exit tool::checkOutputs(CheckRequest request, const Device &device,
+                        const runtime::Artifact &artifact,
+                        ArrayRef<Output> outputs, raw_ostream &os) {
+  if (outputs.empty())
+    return fail("'" + artifact.entry + "' has no output to check");
+  std::vector<Array> results;
+  for (const Output &output : outputs.take_front(artifact.results.size()))
+    results.push_back({output.array.element, output.array.shape,
+                       std::string(output.array.element.bytes, 0)});
+
+  bool isStock = !hasKernels(request.source);
+  os << "reference: "
+     << (isStock ? "the unplanned program on the CPU, lowered by stock MLIR\n"
+                 : "the program on the same device, with no reuse\n");
+  os.flush();
+  auto runStock = [&] {
+    Progress progress("running the reference");
+    return runReference(request.source, request.options.entry, request.inputs,
+                        results, /*widensSums=*/!artifact.isForCpu());
+  };
+  if (failed(isStock ? runStock() : runWithoutReuse(request, device, results)))
+    return fail("the reference did not run, so nothing was checked");
+
+  for (auto [output, reference] :
+       llvm::zip(outputs, getOutputs(artifact, results, request.inputs)))
+    if (Exit status =
+            compareOutput(output, reference.array, request.tolerance, os);
+        status != Exit::Done)
+      return status;
+  return Exit::Done;
+}

@@ -1,0 +1,106 @@
+//===- Device.cpp - Where a model runs ------------------------------------===//
+
+#include "Device.h"
+
+#include "Progress.h"
+#include "Runner/LoadedObject.h"
+#include "Runtime/Device.h"
+#include "Simulator/Simulator.h"
+#include "memplan/Pipelines.h"
+#include "memplan/Target.h"
+
+using namespace llvm;
+using namespace memplan;
+using namespace memplan::tool;
+
+runtime::Status Device::openGPU() {
+  runtime::Result<runtime::Driver> loaded = runtime::loadDriver();
+  if (!loaded.ok())
+    return loaded.status();
+  auto opened = runtime::core::Device::open(*loaded, /*ordinal=*/0);
+  if (!opened.ok())
+    return opened.status();
+
+  const runtime::core::DeviceProperties &found = (*opened)->getProperties();
+  // The driver assembles an older chip's PTX for one that we do not know.
+  for (const Chip &chip : reverse(getChips()))
+    if (chip.computeCapability <= 10 * found.major + found.minor) {
+      kind = DeviceKind::CUDA;
+      target = chip.name;
+      name = found.name;
+      driver = *loaded;
+      return {};
+    }
+  return {"unsupported",
+          found.name + " is older than " + getChips().front().name.str()};
+}
+
+Exit Device::open(DeviceKind wanted, Needs needs) {
+  if (wanted == DeviceKind::CPU && needs == Needs::GPU)
+    return failUsage("--device=cpu cannot run a model for a GPU; without one, "
+                     "use --device=sim");
+  if (wanted == DeviceKind::CPU ||
+      (wanted == DeviceKind::Auto && needs == Needs::CPU))
+    return Exit::Done;
+  if (needs == Needs::CPU)
+    return failUsage("a model for the CPU runs only on --device=cpu");
+
+  if (wanted != DeviceKind::Simulator) {
+    runtime::Status status = openGPU();
+    if (!status.ok() && wanted == DeviceKind::CUDA)
+      return fail("no GPU can be used, so try --device=sim: " +
+                  status.getMessage());
+    if (status.ok() || needs == Needs::Nothing)
+      return Exit::Done;
+  }
+  kind = DeviceKind::Simulator;
+  target = kDefaultChip;
+  driver = sim::getDriver();
+  return Exit::Done;
+}
+
+std::string Device::describe(const runtime::Artifact &artifact) const {
+  if (kind == DeviceKind::CUDA)
+    return "cuda (" + name + ")";
+  return kind == DeviceKind::CPU
+             ? "cpu"
+             : "sim (" + artifact.target + ", simulated on the CPU)";
+}
+
+static ElementType getElementType(const runtime::Value &value) {
+  return *ElementType::fromName(value.elementType);
+}
+
+Expected<Execution> Device::run(const Executable &model,
+                                std::vector<Array> &arguments,
+                                bool profile) const {
+  Progress progress("running");
+  if (const Chip *chip = findChip(model.artifact.target);
+      chip && kind == DeviceKind::Simulator)
+    sim::reset({chip->computeCapability / 10, chip->computeCapability % 10,
+                static_cast<int>(chip->sharedPerBlock)});
+
+  std::vector<runtime::HostArray> lent;
+  lent.reserve(arguments.size());
+  for (Array &argument : arguments)
+    lent.push_back({argument.shape, std::move(argument.bytes)});
+  std::optional<runtime::Result<runtime::RunOutcome>> outcome;
+  if (Error crash = runUntrusted([&] {
+        outcome.emplace(
+            runtime::runOnce(model.artifact, model.entry, lent,
+                             {kind == DeviceKind::CPU ? nullptr : &driver,
+                              model.weightsFolder, profile}));
+      }))
+    return crash;
+  if (!outcome->ok())
+    return createStringError(outcome->status().getMessage());
+  for (auto [argument, array] : zip(arguments, lent))
+    argument.bytes = std::move(array.bytes);
+
+  runtime::RunOutcome &done = **outcome;
+  Execution execution{{}, done.profileTable, done.profileTrace};
+  for (auto [value, array] : zip(model.artifact.results, done.results))
+    execution.results.push_back(
+        {getElementType(value), array.shape, std::move(array.bytes)});
+  return execution;
+}
