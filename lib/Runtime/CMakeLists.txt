@@ -23,6 +23,9 @@ add_memplan_library(MemPlanRuntime
   WeightsFile.cpp
   LINK Threads::Threads ${CMAKE_DL_LIBS}
   )
+# Every model carries a copy, and nothing in it is hot.
+target_compile_options(MemPlanRuntime PRIVATE
+  $<$<NOT:$<CONFIG:Debug>>:-Os> -ffunction-sections -fvisibility-inlines-hidden)
 
 # The files are small and share their headers, so they build much faster as
 # one. The target that is never built tells editors and clang-tidy about each.

@@ -45,7 +45,7 @@ class Builder:
         self.scratch = scratch
 
     def compile(self, source: Path, library: Path, chip: str) -> None:
-        flags = ["--shrink=none"] if chip == "cpu" else ["--bitcode"] * self.options.simulator
+        flags = ["--shrink=none"] if chip == "cpu" else [f"--bitcode={self.options.simulator}"]
         execute(self.options.memplan, "compile", source, f"--target={chip}", "-o", library, *flags)
 
     def add_variant(self, case: Case, sizes: Shape, checked: bool) -> Variant:
@@ -114,7 +114,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("-o", "--output", type=Path, default=ROOT / "build/gpu-bundle")
     add("--memplan", default=ROOT / "build/bin/memplan", help="the compiler")
-    add("--chips", nargs="+", default=["sm_80", "sm_86", "sm_90"], metavar="CHIP")
+    add("--chips", nargs="+", default=["sm_80", "sm_90"], metavar="CHIP")
     add("--only", nargs="+", choices=names, default=names, metavar="CASE")
     add("--simulator", action="store_true", help="keep bitcode, and time only small shapes")
     add("--jobs", type=int, default=os.cpu_count())
