@@ -17,4 +17,5 @@ add_memplan_library(MemPlanPipelines
   MemPlanToMemRef
   MemPlanPoolTransforms
   MemPlanVerify
+  MemPlanTile
   )

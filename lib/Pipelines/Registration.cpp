@@ -7,6 +7,7 @@
 #include "memplan/Passes/Pool.h"
 #include "memplan/Passes/Sanitize.h"
 #include "memplan/Passes/Shrink.h"
+#include "memplan/Passes/Tile.h"
 #include "memplan/Passes/ToMemRef.h"
 #include "memplan/Passes/Verify.h"
 #include "mlir/InitAllDialects.h"
@@ -32,6 +33,7 @@ static void registerPassFamilies() {
   registerVerifyPasses();
   registerSanitizePasses();
   registerShrinkPasses();
+  registerTilePasses();
   registerToMemRefPasses();
 }
 

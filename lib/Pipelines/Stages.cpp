@@ -7,6 +7,7 @@
 #include "memplan/Passes/Pool.h"
 #include "memplan/Passes/Sanitize.h"
 #include "memplan/Passes/Shrink.h"
+#include "memplan/Passes/Tile.h"
 #include "memplan/Passes/Verify.h"
 #include "memplan/Target.h"
 
@@ -53,7 +54,11 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
 }
 
 /// From linalg ops on intervals to kernels.
-static void addKernelStages(OpPassManager &pm, const PlanOptions &options) {}
+static void addKernelStages(OpPassManager &pm, const PlanOptions &options) {
+  pm.addPass(
+      createTilePass({.fuse = options.shrink != ShrinkLevel::None,
+                      .capacity = options.capacity.value_or(kMaxBytes)}));
+}
 
 /// From intervals and local buffers to verified offsets.
 static void addOffsetStages(OpPassManager &pm, const PlanOptions &options) {

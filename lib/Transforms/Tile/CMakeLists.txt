@@ -1,0 +1,35 @@
+add_memplan_library(MemPlanTile
+  Analysis/Buffers.cpp
+  Analysis/Chain.cpp
+  Analysis/Combiner.cpp
+  Analysis/Stage.cpp
+  Contraction/Emit.cpp
+  Contraction/Layout.cpp
+  Contraction/Match.cpp
+  Contraction/Multiplier.cpp
+  Contraction/Pipeline.cpp
+  Contraction/Tiling.cpp
+  Emit/Capture.cpp
+  Emit/DeviceBuilder.cpp
+  Emit/Evaluator.cpp
+  Emit/Index.cpp
+  Emit/Kernel.cpp
+  Emit/Program.cpp
+  Kernels/Map.cpp
+  Kernels/Reduction.cpp
+  Kernels/Rows.cpp
+  Kernels/Team.cpp
+  Kernels/Transpose.cpp
+  Kernels/Window.cpp
+  Loops/Dependence.cpp
+  Loops/LoopNest.cpp
+  Loops/Normalize.cpp
+  Loops/ScalarCode.cpp
+  Prepare.cpp
+  Textures.cpp
+  Tile.cpp
+  MLIR LINK
+  MemPlanAnalysis
+  MemPlanDialect
+  MemPlanTarget
+  )

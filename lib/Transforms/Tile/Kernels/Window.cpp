@@ -1,0 +1,345 @@
+//===- Window.cpp - Sliding windows over a shared tile --------------------===//
+//
+// A block copies the part of the input that its outputs' windows cover, halo
+// included, into shared memory. A thread computes several neighbouring outputs,
+// so that it loads an element once for all the windows that hold it. Taps that
+// the whole block reads in step come from constant memory.
+//
+// Each parallel loop is an axis of its own.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Tile/Analysis/Buffers.h"
+#include "Transforms/Tile/Kernels/Families.h"
+#include "Transforms/Tile/Kernels/Team.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace memplan;
+using namespace memplan::tile;
+
+/// Leaves room for several blocks, so that one computes while others load.
+static constexpr int64_t kWindowTileBytes = 32 << 10;
+/// Windows of at most this many taps are unrolled whole; longer ones in parts.
+static constexpr int64_t kUnrolledTaps = 49, kTapsPerTrip = 16;
+
+namespace {
+
+/// How a block covers one parallel loop.
+struct WindowSide {
+  int64_t threads = 1;
+  int64_t perThread = 1;
+
+  int64_t getSize() const { return threads * perThread; }
+};
+
+class WindowKernel {
+public:
+  explicit WindowKernel(const Job &job);
+
+  /// Shrinks the tile until shared memory holds it. Fails if it never does.
+  LogicalResult fit();
+  void emit();
+
+private:
+  void chooseSides();
+  SmallVector<Index> getFootprint() const;
+  SharedArray getArray() const;
+  /// The index in each dimension of the input, given one for each loop.
+  SmallVector<Index> subscript(ArrayRef<Index> loops) const;
+  void fill(Kernel &kernel, Value shared, ArrayRef<Index> origin);
+  Values addTaps(Kernel &kernel, SmallVector<Index> loops, size_t depth,
+                 Index tap, Values partials,
+                 function_ref<void(ArrayRef<Index>, Index, Values &)> add);
+
+  const Job &job;
+  const Stage &stage;
+  const Access &input;
+  /// For each dimension of the input, a coefficient for each loop.
+  SmallVector<SmallVector<int64_t>> coefficients;
+  SmallVector<WindowSide> sides;
+  /// A thread has `width` outputs along the last axis, in each of several
+  /// strips along `stripAxis`.
+  int64_t width = 1, strips = 1;
+  unsigned stripAxis = 0;
+  /// Whether those strips are a block's threads apart, and not neighbours.
+  bool isInterleaved = false;
+};
+
+} // namespace
+
+static bool slides(const Stage &stage, const Access &input, unsigned loop) {
+  return llvm::any_of(input.map.getResults(), [&](AffineExpr expr) {
+    return expr.isFunctionOfDim(loop) &&
+           llvm::any_of(stage.serialLoops, [&](unsigned serial) {
+             return expr.isFunctionOfDim(serial);
+           });
+  });
+}
+
+bool tile::matchWindow(Stage &stage) {
+  const Access *input = stage.getWidestInput();
+  if (!input || stage.getExtent(stage.serialLoops) == kDynamic ||
+      !stage.hasPureBody() || matchCombiners(stage).size() != 1 ||
+      llvm::none_of(stage.parallelLoops,
+                    [&](unsigned loop) { return slides(stage, *input, loop); }))
+    return false;
+  for (AffineExpr expr : input->map.getResults()) {
+    auto terms = getCoefficients(expr, stage.extents.size());
+    if (!terms || *llvm::min_element(ArrayRef(*terms).drop_back()) < 0)
+      return false;
+  }
+  stage.axes.clear();
+  for (unsigned loop : stage.parallelLoops)
+    stage.axes.push_back({loop});
+  stage.axes.push_back(stage.serialLoops);
+  return true;
+}
+
+WindowKernel::WindowKernel(const Job &job)
+    : job(job), stage(job.chain.getAnchor()), input(*stage.getWidestInput()),
+      sides(stage.parallelLoops.size()) {
+  for (AffineExpr expr : input.map.getResults())
+    coefficients.push_back(*getCoefficients(expr, stage.extents.size()));
+  chooseSides();
+}
+
+void WindowKernel::chooseSides() {
+  ArrayRef<unsigned> loops = stage.parallelLoops;
+  unsigned last = loops.size() - 1;
+  AffineExpr channel = getAffineDimExpr(loops[last], stage.op.getContext());
+  if (input.map.getResults().back() == channel &&
+      stage.getStep(input, last, 2) == Step::AlignedVector)
+    width = stage.getEvenWidth(
+        last, std::min<int64_t>(job.chain.getWidth(last, true), 4));
+  // The tile's edges are clamped to indices that no window need have.
+  for (int64_t dim = 0; dim + 1 < input.getType().getRank(); ++dim)
+    width = std::gcd(width, getStrideDivisor(input.getType(), dim));
+
+  while (!slides(stage, input, loops[stripAxis]))
+    ++stripAxis;
+  // An odd number of neighbours puts each thread of a warp in its own bank, but
+  // leaves the stores uncoalesced, which only a long window pays for.
+  bool isLong = stage.getExtent(stage.serialLoops) >= kTapsPerTrip;
+  isInterleaved = stripAxis == last && !isLong;
+  strips = std::min<int64_t>(stripAxis == last && isLong ? 7 : 4,
+                             stage.estimateExtent(loops[stripAxis]));
+  sides[last].perThread = width;
+  sides[stripAxis].perThread *= strips;
+
+  int64_t threads = 256;
+  for (unsigned axis = last + 1; axis-- > 0;) {
+    int64_t limit = threads;
+    if (axis > stripAxis)
+      limit = std::min(limit, axis == last ? kWarpSize / width : 8);
+    int64_t wanted = llvm::divideCeil(stage.estimateExtent(loops[axis]),
+                                      sides[axis].perThread);
+    sides[axis].threads =
+        axis == last
+            ? std::min(wanted, limit)
+            : llvm::divideCeil(wanted, llvm::divideCeil(wanted, limit));
+    threads /= sides[axis].threads;
+  }
+}
+
+SmallVector<Index> WindowKernel::subscript(ArrayRef<Index> loops) const {
+  SmallVector<Index> indices(coefficients.size());
+  for (auto [index, terms] : llvm::zip(indices, coefficients))
+    for (auto [loop, coefficient] : llvm::zip(loops, terms))
+      index = index + loop * coefficient;
+  return indices;
+}
+
+SmallVector<Index> WindowKernel::getFootprint() const {
+  SmallVector<Index> farthest(stage.extents.size());
+  for (unsigned loop : stage.serialLoops)
+    farthest[loop] = stage.extents[loop] - 1;
+  for (auto [loop, side] : llvm::zip(stage.parallelLoops, sides))
+    farthest[loop] = side.getSize() - 1;
+  return llvm::map_to_vector(subscript(farthest),
+                             [](Index index) { return index + 1; });
+}
+
+SharedArray WindowKernel::getArray() const {
+  CheckedInt size = 1;
+  for (Index extent : getFootprint())
+    size *= *extent.getIfConstant();
+  return {"window tile", input.getType().getElementType(),
+          size.valueOr(kMaxBytes)};
+}
+
+LogicalResult WindowKernel::fit() {
+  for (;;) {
+    RangeResult range = job.program.tryShared(getArray());
+    int64_t threads = 1;
+    for (const WindowSide &side : sides)
+      threads *= side.threads;
+    if (range && (range->size <= kWindowTileBytes || threads < 4 * kWarpSize))
+      return success();
+    if (threads <= kWarpSize)
+      return failure();
+    WindowSide &outermost = *llvm::find_if(
+        sides, [](const WindowSide &side) { return side.threads > 1; });
+    outermost.threads /= 2;
+  }
+}
+
+void WindowKernel::fill(Kernel &kernel, Value shared, ArrayRef<Index> origin) {
+  SmallVector<Index> footprint = getFootprint(), first = subscript(origin);
+  SharedArray array = getArray();
+  Value source = kernel.flatten(input.buffer, width);
+  bool isAsync = Kernel::canCopyAsync(array.element, width);
+  kernel.repeat(kernel.getThread() * width, array.size,
+                kernel.getThreadCount() * width, [&](Index place) {
+                  SmallVector<Index> indices = delinearize(place, footprint);
+                  for (auto [dim, index] : llvm::enumerate(indices))
+                    index = (index + first[dim] + coefficients[dim].back())
+                                .min(kernel.getSize(input.buffer, dim) -
+                                     (dim + 1 == indices.size() ? width : 1));
+                  Index offset = kernel.getOffset(input.buffer, indices);
+                  if (isAsync)
+                    kernel.copyAsync(shared, place, source, offset, width);
+                  else
+                    kernel.store(kernel.load(source, offset, width), shared,
+                                 place);
+                });
+  if (isAsync)
+ kernel.finishCopies();
+  kernel.barrier();
+}
+
+/// Calls `add` for each tap of the serial loops from the `depth`th on.
+Values WindowKernel::addTaps(
+    Kernel &kernel, SmallVector<Index> loops, size_t depth, Index tap,
+    Values partials, function_ref<void(ArrayRef<Index>, Index, Values &)> add) {
+  ArrayRef<unsigned> rest = ArrayRef(stage.serialLoops).drop_front(depth);
+  if (rest.empty()) {
+    add(loops, tap, partials);
+    return partials;
+  }
+  int64_t extent = stage.extents[rest.front()];
+  auto unroll = [&](Index first, int64_t count, Values values) {
+    for (int64_t step = 0; step < count; ++step) {
+      loops[rest.front()] = first + step;
+      values = addTaps(kernel, loops, depth + 1, tap * extent + first + step,
+                       values, add);
+    }
+    return values;
+  };
+  if (stage.getExtent(rest) <= kUnrolledTaps)
+    return unroll(0, extent, partials);
+  int64_t count = rest.size() == 1 ? kTapsPerTrip : 1;
+  int64_t whole = extent / count * count;
+  partials = kernel.carry(0, whole, count, partials,
+                          [&](Index first, const Values &values) {
+                            return unroll(first, count, values);
+                          });
+  return unroll(whole, extent - whole, partials);
+}
+
+void WindowKernel::emit() {
+  const Chain &chain = job.chain;
+  int64_t threads = 1;
+  SmallVector<Index> layout;
+  SmallVector<std::string> sizes;
+  Axis spread;
+  for (auto [loop, side] : llvm::zip(stage.parallelLoops, sides)) {
+    threads *= side.threads;
+    layout.push_back(side.threads);
+    sizes.push_back(std::to_string(side.getSize()));
+    if (side.threads > 1)
+      spread.push_back(loop);
+  }
+  Kernel kernel(job.program, getPosition(chain), getLocation(chain),
+                nameKernel("window", stage), threads);
+  kernel.describe("window",
+                  llvm::formatv("{0}, {1} a thread", llvm::join(sizes, "x"),
+                                width * strips));
+  kernel.explain(input.buffer, Memory::Shared,
+                 "neighbouring outputs read overlapping windows of it");
+  for (const Access &taps : stage.getInputs())
+    if (taps.isRead && taps.buffer != input.buffer &&
+        !stage.varies(taps, spread))
+      kernel.readFromConstant(
+          taps.buffer, "the whole block reads one tap at a time",
+          /*stage=*/stage.getExtent(stage.serialLoops) >= kTapsPerTrip);
+
+  SmallVector<Index> extents, grid;
+  for (auto [loop, side] : llvm::zip(stage.parallelLoops, sides)) {
+    extents.push_back(getExtent(kernel, stage, loop));
+    grid.push_back(extents.back().ceilDiv(side.getSize()));
+  }
+  SmallVector<Index> block = delinearize(kernel.getBlock(), grid);
+  SmallVector<Index> thread = delinearize(kernel.getThread(), layout);
+  SmallVector<Index> origin(stage.extents.size());
+  for (auto [loop, side, index] : llvm::zip(stage.parallelLoops, sides, block))
+    origin[loop] = index * side.getSize();
+
+  // Each strip's place in the tile, in the output, and clamped to the output.
+  unsigned last = sides.size() - 1;
+  SmallVector<SmallVector<Index>> places(strips);
+  SmallVector<GuardedStrip> work(strips, {{{}, last, width}});
+  SmallVector<Strip> clamped(strips, {{}, last, width});
+  for (int64_t strip = 0; strip < strips; ++strip) {
+    for (auto [axis, side] : llvm::enumerate(sides)) {
+      Index place = thread[axis] * side.perThread;
+      if (axis == stripAxis)
+        place =
+            isInterleaved ? thread[axis] + strip * side.threads : place + strip;
+      Index index = origin[stage.parallelLoops[axis]] + place;
+      places[strip].push_back(place);
+      work[strip].strip.point.push_back(index);
+      work[strip].condition =
+          kernel.both(work[strip].condition,
+                      kernel.isInside(index, extents[axis], side.getSize()));
+      clamped[strip].point.push_back(kernel.clamp(
+          index, extents[axis], side.getSize(), axis == last ? width : 1));
+    }
+    work[strip].strip.point.push_back(0);
+    clamped[strip].point.push_back(0);
+  }
+
+  SmallVector<Combiner, 1> combiners = matchCombiners(stage);
+  SmallVector<Index> footprint = getFootprint();
+  Values totals =
+      kernel.withShared(getArray(), /*pinned=*/true, [&](ValueRange shared) {
+        fill(kernel, shared[0], origin);
+        auto add = [&](ArrayRef<Index> taps, Index tap, Values &partials) {
+          for (int64_t strip = 0; strip < strips; ++strip) {
+            SmallVector<Index> loops(taps);
+            for (auto [loop, place] :
+                 llvm::zip(stage.parallelLoops, places[strip]))
+              loops[loop] = place;
+            Index offset;
+            for (auto [index, extent] : llvm::zip(subscript(loops), footprint))
+              offset = offset * extent + index;
+            clamped[strip].point.back() = tap;
+            Evaluator evaluator(kernel, chain, clamped[strip]);
+            evaluator.bind(input, kernel.load(shared[0], offset, width));
+            Values own(ArrayRef(partials).slice(strip * width, width));
+            evaluator.accumulate(stage, combiners, own);
+            llvm::copy(own, partials.begin() + strip * width);
+          }
+        };
+        return addTaps(kernel, SmallVector<Index>(stage.extents.size()), 0, 0,
+                       Team::getIdentities(kernel, combiners, strips * width),
+                       add);
+      });
+  computeStrips(kernel, chain, work, [&](size_t strip, Evaluator &evaluator) {
+    evaluator.finish(combiners, ValueRange(totals).slice(strip * width, width));
+  });
+  kernel.launch(llvm::product_of(grid, Index(1)));
+}
+
+bool tile::admitsWindow(const Job &job) {
+  return succeeded(WindowKernel(job).fit());
+}
+
+LogicalResult tile::emitWindow(const Job &job) {
+  WindowKernel window(job);
+  if (failed(window.fit()))
+    return failure();
+  window.emit();
+  return success();
+}

@@ -1,0 +1,38 @@
+//===- Prepare.h - Host code, made ready for tiling -------------*- C++ -*-===//
+
+#ifndef MEMPLAN_TRANSFORMS_TILE_PREPARE_H
+#define MEMPLAN_TRANSFORMS_TILE_PREPARE_H
+
+#include "Transforms/Tile/Emit/Program.h"
+
+namespace memplan::tile {
+
+/// Calls `visit` on each op that the host runs, inner ones first.
+void walkHostCode(mlir::Operation *function,
+                  llvm::function_ref<void(mlir::Operation *)> visit);
+
+/// Reports each op that needs a kernel and cannot have one.
+mlir::LogicalResult checkTileable(mlir::Operation *function);
+
+/// Makes copies linalg ops, and stack buffers intervals, as kernels use them.
+void moveWorkToDevice(Program &program, mlir::Operation *function);
+
+/// Moves each fill or broadcast down to the reduction that it initialises,
+/// where the reduction's kernel can take it in.
+void sinkInitializers(mlir::Operation *function);
+
+/// Makes a linalg op's two-dimensional gathers read a texture, where that suits
+/// them or the user asks for it.
+mlir::LogicalResult sampleTextures(Program &program, mlir::Operation *function);
+
+/// For each linalg op, the bytes that partial results can take there without
+/// raising the function's peak of live bytes, or passing `capacity`.
+llvm::DenseMap<mlir::Operation *, int64_t>
+findHeadroom(mlir::FunctionOpInterface function, int64_t capacity);
+
+/// Erases the intervals that fusion has left unused, and dead scalar code.
+void eraseLeftovers(mlir::Operation *function);
+
+} // namespace memplan::tile
+
+#endif // MEMPLAN_TRANSFORMS_TILE_PREPARE_H
