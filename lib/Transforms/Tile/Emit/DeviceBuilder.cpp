@@ -180,7 +180,8 @@ void DeviceBuilder::awaitCopies(int64_t pending) {
 }
 
 void DeviceBuilder::finishCopies() {
-  Value group = nvgpu::DeviceAsyncCreateGroupOp::create(*this, getType<nvgpu::DeviceAsyncTokenType>(), ValueRange());
+  Value group = nvgpu::DeviceAsyncCreateGroupOp::create(
+      *this, getType<nvgpu::DeviceAsyncTokenType>(), ValueRange());
   nvgpu::DeviceAsyncWaitOp::create(*this, group, /*numGroups=*/nullptr);
 }
 

@@ -205,7 +205,7 @@ void WindowKernel::fill(Kernel &kernel, Value shared, ArrayRef<Index> origin) {
                                  place);
                 });
   if (isAsync)
- kernel.finishCopies();
+    kernel.finishCopies();
   kernel.barrier();
 }
 
