@@ -14,7 +14,7 @@ def SanitizePass : Pass<"memplan-sanitize", "::mlir::ModuleOp"> {
     buffer's name and location, on
 
     - a use of a buffer whose bytes another has taken (`live-overlap`);
-    - a view or an element outside its buffer (`out-of-bounds`);
+    - a view outside its buffer, or a subscript outside its view (`out-of-bounds`);
     - a write to the red zone after a buffer (`out-of-bounds`).
 
     The bytes that a buffer takes are first filled with 0xFF, so that what a

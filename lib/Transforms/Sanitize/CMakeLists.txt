@@ -3,6 +3,7 @@ add_memplan_library(MemPlanSanitize
   ReviewKernels.cpp
   Sanitize.cpp
   Shadow.cpp
+  Tags.cpp
   Tracking.cpp
   MLIR LINK MemPlanAnalysis MemPlanTarget MemPlanToMemRef
   )

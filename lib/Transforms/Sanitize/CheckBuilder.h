@@ -3,14 +3,19 @@
 #ifndef MEMPLAN_TRANSFORMS_SANITIZE_CHECKBUILDER_H
 #define MEMPLAN_TRANSFORMS_SANITIZE_CHECKBUILDER_H
 
+#include "Analysis/ElementAccess.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+#include <map>
 
 namespace memplan {
 
 /// Writes index arithmetic and control flow briefly.
 class CheckBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+  /// Starts at the top of `function`.
+  explicit CheckBuilder(mlir::FunctionOpInterface function);
 
   void startBefore(mlir::Operation *op);
   void startAfter(mlir::Operation *op);
@@ -29,10 +34,19 @@ public:
   void buildIf(mlir::Value condition, llvm::function_ref<void()> body);
   void buildLoop(mlir::Value begin, mlir::Value end,
                  llvm::function_ref<void(mlir::Value)> body);
-  void require(mlir::Value condition, const llvm::Twine &message);
+  /// Fails the program if `condition` holds.
+  void forbid(mlir::Value condition, const llvm::Twine &message);
 
-  /// Host memory for `count` indices, all zero.
-  mlir::Value allocateCells(int64_t count);
+  /// A table of indices on the host's stack, all zero.
+  mlir::Value allocateCells(int64_t rows, int64_t columns);
+  mlir::Value loadCell(mlir::Value cells, mlir::Value row, int64_t column);
+  void storeCell(mlir::Value value, mlir::Value cells, mlir::Value row,
+                 int64_t column);
+
+private:
+  /// Constants are made once, at its top.
+  mlir::Block *entry;
+  std::map<int64_t, mlir::Value> constants;
 };
 
 /// A half-open range of addresses.
@@ -40,11 +54,13 @@ struct AddressRange {
   mlir::Value begin, end;
 };
 
-/// The bytes that `op` touches through `memref`: an element, if it is a load or
-/// a store, and otherwise the whole view. Nothing, if they cannot be computed.
-std::optional<AddressRange> buildTouchedRange(CheckBuilder &builder,
-                                              mlir::Value memref,
-                                              mlir::Operation *op = nullptr);
+/// The bytes that a memref reaches. Nothing, if they cannot be computed.
+std::optional<AddressRange> buildSpan(CheckBuilder &builder,
+                                      mlir::Value memref);
+
+/// Whether the first element of `access` is outside its memref's shape.
+mlir::Value buildHasBadSubscript(CheckBuilder &builder,
+                                 const ElementAccess &access);
 
 } // namespace memplan
 

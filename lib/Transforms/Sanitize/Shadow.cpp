@@ -10,113 +10,87 @@ using namespace memplan;
 
 Shadow::Shadow(CheckBuilder &builder, int64_t rows)
     : builder(builder), rows(rows),
-      table(builder.allocateCells(rows * ColumnCount)),
-      serial(builder.allocateCells(1)) {}
-
-Value Shadow::getCell(Value row, Column column) {
-  return builder.add(row, builder.index(column * rows));
+      table(builder.allocateCells(rows, ColumnCount)),
+      counter(builder.allocateCells(1, 1)) {
+  store(builder.index(INT64_MAX), builder.index(0), EndAddress);
 }
 
 Value Shadow::load(Value row, Column column) {
-  return memref::LoadOp::create(builder, table, getCell(row, column));
+  return builder.loadCell(table, row, column);
 }
 
 void Shadow::store(Value value, Value row, Column column) {
-  memref::StoreOp::create(builder, value, table, getCell(row, column));
+  builder.storeCell(value, table, row, column);
 }
 
-Value Shadow::createTag(const TrackedBuffer &buffer, Value slot) {
-  Value zero = builder.index(0);
-  Value next = builder.add(memref::LoadOp::create(builder, serial, zero),
-                           builder.index(rows));
-  memref::StoreOp::create(builder, next, serial, zero);
-  return builder.add(next, builder.add(slot, builder.index(buffer.firstRow)));
+Tag Shadow::createTag(const TrackedBuffer &buffer, Value slot) {
+  Value zero = builder.index(0), bytes = builder.index(buffer.slotBytes);
+  Tag tag{builder.add(slot, builder.index(buffer.firstRow)),
+          builder.add(builder.loadCell(counter, zero, 0), builder.index(1))};
+  builder.storeCell(tag.serial, counter, zero, 0);
+  Value first =
+      builder.add(builder.multiply(slot, bytes), builder.index(buffer.offset));
+  store(builder.index(buffer.pool), tag.row, Pool);
+  store(first, tag.row, FirstByte);
+  store(builder.add(first, bytes), tag.row, EndByte);
+  return tag;
 }
 
-Value Shadow::getRow(Value tag) {
-  return arith::RemUIOp::create(builder, tag, builder.index(rows));
-}
+void Shadow::setDonor(Tag tag, Tag donor) { store(donor.row, tag.row, Donor); }
 
-Value Shadow::isFresh(Value tag) {
-  return builder.less(load(getRow(tag), Holder), tag);
-}
-
-/// Whether `row` is one of the slots of `buffer`.
-static Value isRowOf(CheckBuilder &builder, Value row,
-                     const TrackedBuffer &buffer) {
+Value Shadow::isRowOf(Value row, const TrackedBuffer &buffer) {
+  Value first = builder.index(buffer.firstRow);
+  if (buffer.slots == 1)
+    return builder.equal(row, first);
   return builder.both(
-      builder.atMost(builder.index(buffer.firstRow), row),
+      builder.atMost(first, row),
       builder.less(row, builder.index(buffer.firstRow + buffer.slots)));
 }
 
-Value Shadow::isTagOf(Value tag, const TrackedBuffer &buffer) {
-  return builder.both(builder.differ(tag, builder.index(0)),
-                      isRowOf(builder, getRow(tag), buffer));
+Value Shadow::isFresh(Tag tag) {
+  return builder.less(load(tag.row, Holder), tag.serial);
 }
 
-Value Shadow::getSlot(Value tag, const TrackedBuffer &buffer) {
-  if (buffer.slots == 1)
-    return builder.index(0);
-  return builder.subtract(getRow(tag), builder.index(buffer.firstRow));
-}
-
-void Shadow::claim(const TrackedBuffer &buffer, Value tag) {
-  Value bytes = builder.index(buffer.slotBytes), zero = builder.index(0);
-  Value pool = builder.index(buffer.pool);
-  Value first = builder.add(builder.multiply(getSlot(tag, buffer), bytes),
-                            builder.index(buffer.offset));
-  Value end = builder.add(first, bytes);
-  builder.buildLoop(zero, builder.index(rows), [&](Value other) {
-    Value loses = builder.equal(load(other, Thief), zero);
+void Shadow::claim(Tag tag) {
+  Value pool = load(tag.row, Pool), donor = load(tag.row, Donor);
+  Value first = load(tag.row, FirstByte), end = load(tag.row, EndByte);
+  Value zero = builder.index(0);
+  builder.buildLoop(builder.index(1), builder.index(rows), [&](Value other) {
+    Value thief = load(other, Thief);
+    Value loses = builder.equal(thief, zero);
+    loses = builder.both(loses, builder.differ(other, donor));
     loses = builder.both(loses, builder.equal(load(other, Pool), pool));
     loses = builder.both(loses, builder.less(load(other, FirstByte), end));
     loses = builder.both(loses, builder.less(first, load(other, EndByte)));
-    if (buffer.donor) {
-      Value isDonor = isRowOf(builder, other, *buffer.donor);
-      loses = builder.both(loses, builder.differ(isDonor, loses));
-    }
-    builder.buildIf(loses, [&] {
-      store(builder.index(buffer.firstRow + 1), other, Thief);
-    });
+    store(arith::SelectOp::create(builder, loses, tag.row, thief), other,
+          Thief);
   });
-  Value row = getRow(tag);
-  store(tag, row, Holder);
-  store(zero, row, Thief);
-  store(pool, row, Pool);
-  store(first, row, FirstByte);
-  store(end, row, EndByte);
+  store(tag.serial, tag.row, Holder);
+  store(zero, tag.row, Thief);
 }
 
-void Shadow::finishInPlace(const TrackedBuffer &buffer, Value tag) {
-  builder.buildIf(isLatest(tag), [&] {
-    store(builder.index(buffer.firstRow + 1),
-          builder.index(buffer.donor->firstRow), Thief);
-  });
+void Shadow::finishInPlace(Tag tag) {
+  Value donor = load(tag.row, Donor);
+  Value hasClaimed = builder.equal(load(tag.row, Holder), tag.serial);
+  builder.buildIf(
+      builder.both(hasClaimed, builder.differ(donor, builder.index(0))),
+      [&] { store(tag.row, donor, Thief); });
 }
 
-Value Shadow::isLatest(Value tag) {
-  return builder.equal(load(getRow(tag), Holder), tag);
+Value Shadow::getThief(Tag tag) {
+  Value isLatest = builder.equal(load(tag.row, Holder), tag.serial);
+  return arith::SelectOp::create(builder, isLatest, load(tag.row, Thief),
+                                 tag.row);
 }
 
-Value Shadow::isIntact(Value tag) {
-  return builder.equal(load(getRow(tag), Thief), builder.index(0));
+void Shadow::setAddresses(Tag tag, AddressRange range) {
+  store(range.begin, tag.row, BeginAddress);
+  store(range.end, tag.row, EndAddress);
 }
 
-Value Shadow::isNotTakenBy(Value tag, const TrackedBuffer &thief) {
-  return builder.differ(load(getRow(tag), Thief),
-                        builder.index(thief.firstRow + 1));
-}
-
-void Shadow::setAddresses(Value tag, AddressRange range) {
-  Value row = getRow(tag);
-  store(range.begin, row, BeginAddress);
-  store(range.end, row, EndAddress);
-}
-
-Value Shadow::contains(Value tag, AddressRange range) {
-  Value row = getRow(tag);
-  Value startsInside = builder.atMost(load(row, BeginAddress), range.begin);
-  Value endsInside = builder.atMost(range.end, load(row, EndAddress));
-  return builder.either(builder.both(startsInside, endsInside),
-                        builder.equal(range.begin, range.end));
+Value Shadow::isOutside(Tag tag, AddressRange range) {
+  Value isBelow = builder.less(range.begin, load(tag.row, BeginAddress));
+  Value isAbove = builder.less(load(tag.row, EndAddress), range.end);
+  return builder.both(builder.either(isBelow, isAbove),
+                      builder.differ(range.begin, range.end));
 }

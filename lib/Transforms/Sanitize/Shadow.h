@@ -1,9 +1,8 @@
 //===- Shadow.h - The sanitizer's run-time state ----------------*- C++ -*-===//
 //
-// Each run of an allocation has a tag: a serial number times the number of
-// rows, plus its row. So later runs have larger tags, and 0 is no tracked
-// buffer. The state is a table on the host's stack, with a row for each slot of
-// each buffer. It is apart from the arena, which may be on a device.
+// The state is a table on the host's stack, with a row for each slot of each
+// buffer. It is apart from the arena, which may be on a device. Row 0 stands
+// for every buffer that is not tracked, and passes every check.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,56 +14,61 @@
 
 namespace memplan {
 
+/// Names one run of an allocation.
+struct Tag {
+  mlir::Value row;
+  /// Counts the runs of all allocations from 1. In row 0 it is 0.
+  mlir::Value serial;
+};
+
 class Shadow {
 public:
   /// The builder must be at the start of the function.
   Shadow(CheckBuilder &builder, int64_t rows);
 
   /// Notes a new run of an allocation, which has taken no bytes yet.
-  mlir::Value createTag(const TrackedBuffer &buffer, mlir::Value slot);
-  mlir::Value isTagOf(mlir::Value tag, const TrackedBuffer &buffer);
-  mlir::Value getSlot(mlir::Value tag, const TrackedBuffer &buffer);
+  Tag createTag(const TrackedBuffer &buffer, mlir::Value slot);
+  void setDonor(Tag tag, Tag donor);
+  /// Whether `row` is one of the slots of `buffer`.
+  mlir::Value isRowOf(mlir::Value row, const TrackedBuffer &buffer);
 
   /// Whether the buffer has had no access.
-  mlir::Value isFresh(mlir::Value tag);
+  mlir::Value isFresh(Tag tag);
   /// Gives the buffer its bytes, from all that have them but its donor.
-  void claim(const TrackedBuffer &buffer, mlir::Value tag);
-  /// Takes the donor's bytes too, if `buffer` has claimed its own.
-  void finishInPlace(const TrackedBuffer &buffer, mlir::Value tag);
+  void claim(Tag tag);
+  /// Takes the donor's bytes too, if the buffer has claimed its own.
+  void finishInPlace(Tag tag);
 
-  /// Whether the allocation has not run again and used the same slot.
-  mlir::Value isLatest(mlir::Value tag);
-  /// Whether no buffer has taken its bytes, or just not `thief`.
-  mlir::Value isIntact(mlir::Value tag);
-  mlir::Value isNotTakenBy(mlir::Value tag, const TrackedBuffer &thief);
+  /// The row that has taken the buffer's bytes: 0 if none has, and its own if
+  /// a later run of its allocation has.
+  mlir::Value getThief(Tag tag);
 
-  void setAddresses(mlir::Value tag, AddressRange range);
-  mlir::Value contains(mlir::Value tag, AddressRange range);
+  void setAddresses(Tag tag, AddressRange range);
+  mlir::Value isOutside(Tag tag, AddressRange range);
 
 private:
   enum Column {
-    /// The tag of the last run that claimed the row's bytes.
+    /// The serial number of the last run that claimed the row's bytes.
     Holder,
-    /// 0, or one more than the first row of the buffer that took them since.
+    /// The row that has taken them since.
     Thief,
-    /// The bytes that it claimed.
+    /// The row's bytes, and the row of the buffer that it is `over`.
     Pool,
     FirstByte,
     EndByte,
+    Donor,
     /// The addresses of the last run's memref.
     BeginAddress,
     EndAddress,
     ColumnCount
   };
 
-  mlir::Value getRow(mlir::Value tag);
-  mlir::Value getCell(mlir::Value row, Column column);
   mlir::Value load(mlir::Value row, Column column);
   void store(mlir::Value value, mlir::Value row, Column column);
 
   CheckBuilder &builder;
   int64_t rows;
-  mlir::Value table, serial;
+  mlir::Value table, counter;
 };
 
 } // namespace memplan

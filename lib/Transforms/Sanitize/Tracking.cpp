@@ -4,7 +4,10 @@
 
 #include "Analysis/Completion.h"
 #include "Analysis/Timeline.h"
+#include "Dialect/Diagnostics.h"
 #include "Dialect/Pools.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -13,6 +16,24 @@ bool memplan::hasOpaqueRegions(Operation *op) {
   return op->getNumRegions() &&
          (isAsynchronous(op) ||
           llvm::any_of(op->getRegions(), mayRunInParallel));
+}
+
+std::string memplan::describePlace(Operation *op) {
+  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return "";
+  return llvm::formatv(" at {0}:{1}:{2}",
+                       llvm::sys::path::filename(place.getFilename()),
+                       place.getLine(), place.getColumn());
+}
+
+Value TrackedBuffer::getDonor() const {
+  auto interval = dyn_cast<IntervalOp>(op);
+  return interval ? interval.getOver() : Value();
+}
+
+std::string TrackedBuffer::describe() const {
+  return describeBuffer(op) + describePlace(op);
 }
 
 Tracking::Tracking(FunctionOpInterface function, const Calls &calls)
@@ -55,10 +76,12 @@ void Tracking::findBuffers() {
     PoolOp pool = getPool(op, &symbols);
     int64_t bytes = op.getRequest().size.valueOr(0);
     // Each block of a kernel has shared memory of its own.
-    if (bytes <= 0 || isSharedSpace(pool.getSpaceAttr()))
+    if (bytes <= 0 || isSharedSpace(pool.getSpaceAttr()) ||
+        (!isa<FrameOp>(*op) && !flow.isAccessed(op->getResult(0))))
       return;
     TrackedBuffer &buffer = buffers.emplace_back(TrackedBuffer{
         .op = op,
+        .poolOp = pool,
         .pool = pools.try_emplace(pool, pools.size()).first->second,
         .offset = *op.getOffset(),
         .firstRow = rowCount,
@@ -75,15 +98,9 @@ void Tracking::findBuffers() {
         candidates[alias].push_back(&buffer);
   });
 
-  for (TrackedBuffer &buffer : buffers) {
-    auto interval = dyn_cast<IntervalOp>(*buffer.op);
-    if (!interval || !interval.getOver())
-      continue;
-    for (TrackedBuffer *donor : getCandidates(interval.getOver())) {
-      buffer.donor = donor;
+  for (TrackedBuffer &buffer : buffers)
+    for (TrackedBuffer *donor : getCandidates(buffer.getDonor()))
       buffer.isTied = donor->isTied = true;
-    }
-  }
   function.walk([&](Operation *op) {
     if (isa<DescriptorOp, TensorMapOp, TextureOp>(op))
       descriptors.insert_range(flow.getAliases(op->getResult(0)));

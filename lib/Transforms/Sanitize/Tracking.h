@@ -14,16 +14,18 @@ namespace memplan {
 /// not known. They are not instrumented.
 bool hasOpaqueRegions(mlir::Operation *op);
 
+/// " at file:line:column", or nothing.
+std::string describePlace(mlir::Operation *op);
+
 /// A placed range of a host function.
 struct TrackedBuffer {
   PlaceableOpInterface op;
+  PoolOp poolOp;
   /// Pools are numbered in the order that they are met.
   int64_t pool;
   int64_t offset;
   /// Each slot has a row of the run-time table, and these many bytes.
   int64_t firstRow, slots = 1, slotBytes;
-  /// The buffer that this one is `over`.
-  const TrackedBuffer *donor = nullptr;
   /// Whether it is `over` another, or another is `over` it.
   bool isTied = false;
   /// Whether work that outlasts its op uses it, so that host code must not.
@@ -35,6 +37,10 @@ struct TrackedBuffer {
   llvm::SmallVector<const TrackedBuffer *> suspects;
 
   int64_t getEnd() const { return offset + slots * slotBytes; }
+  /// The buffer that this one is `over`, if any.
+  mlir::Value getDonor() const;
+  /// Its name, type and place, for a message.
+  std::string describe() const;
 };
 
 /// An op before which buffers are checked.
@@ -80,7 +86,7 @@ private:
   mlir::FunctionOpInterface function;
   BufferFlow flow;
   std::deque<TrackedBuffer> buffers;
-  int64_t rowCount = 0;
+  int64_t rowCount = 1;
   std::vector<Checkpoint> checkpoints;
   llvm::SmallVector<mlir::Value> values;
   llvm::DenseMap<mlir::Value, llvm::SmallVector<TrackedBuffer *, 1>> candidates;
