@@ -52,6 +52,10 @@ MLIR_CAPI_EXPORTED void mlirMemPlanAddPlacePipeline(MlirOpPassManager pm,
 MLIR_CAPI_EXPORTED void mlirMemPlanAddPlanPipeline(MlirOpPassManager pm,
                                                    MlirMemPlanOptions options);
 
+/// Adds `memplan-to-nvvm`: on to a GPU binary and its host code.
+MLIR_CAPI_EXPORTED void mlirMemPlanAddNVVMPipeline(MlirOpPassManager pm,
+                                                   MlirMemPlanOptions options);
+
 /// Places new storage of a static memref `type` above all else in the named
 /// pool of placed IR, and returns its `memplan.appended`. `value` may be null.
 /// A refusal returns null, and leaves the module as it was.

@@ -46,6 +46,11 @@ void mlirMemPlanAddPlanPipeline(MlirOpPassManager pm,
   buildPlanPipeline(*unwrap(pm), *unwrap(options));
 }
 
+void mlirMemPlanAddNVVMPipeline(MlirOpPassManager pm,
+                                MlirMemPlanOptions options) {
+  buildNVVMPipeline(*unwrap(pm), *unwrap(options));
+}
+
 MlirOperation mlirMemPlanAppendStorage(MlirModule module,
                                        MlirMemPlanOptions options,
                                        MlirStringRef pool, MlirStringRef name,

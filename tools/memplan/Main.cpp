@@ -50,9 +50,12 @@ static Exit runCommand(const CommandInfo &info,
   std::string name = ("memplan " + info.name).str();
   llvm::SmallVector<const char *> argv = {name.c_str()};
   if (llvm::any_of(arguments, asksForHelp)) {
-    // Parsing is what gives the help its title.
-    for (cl::Option *option : cl::SubCommand::getTopLevel().PositionalOpts)
+    // Parsing is what gives the help its title, and must find nothing missing.
+    cl::SubCommand &top = cl::SubCommand::getTopLevel();
+    for (cl::Option *option : top.PositionalOpts)
       option->setNumOccurrencesFlag(cl::Optional);
+    for (const auto &named : top.OptionsMap)
+      named.second->setNumOccurrencesFlag(cl::Optional);
     cl::ParseCommandLineOptions(1, argv.data(), info.summary, &llvm::nulls());
     cl::PrintHelpMessage();
     outs() << "\nEXAMPLES:\n" << info.examples;
