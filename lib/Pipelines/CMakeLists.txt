@@ -15,6 +15,7 @@ add_memplan_library(MemPlanPipelines
   MemPlanReport
   MemPlanSanitize
   MemPlanToMemRef
+  MemPlanKernelTransforms
   MemPlanPoolTransforms
   MemPlanVerify
   MemPlanTile

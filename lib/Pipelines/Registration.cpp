@@ -3,6 +3,7 @@
 #include "Pipelines/PipelineOptions.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/NVVM.h"
+#include "memplan/Passes/Kernel.h"
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
 #include "memplan/Passes/Sanitize.h"
@@ -29,6 +30,7 @@ void memplan::registerDialects(DialectRegistry &registry) {
 static void registerPassFamilies() {
   registerNVVMPasses();
   registerPlanPasses();
+  registerKernelPasses();
   registerPoolPasses();
   registerVerifyPasses();
   registerSanitizePasses();

@@ -3,6 +3,7 @@
 #include "Pipelines/Stages.h"
 
 #include "memplan/Passes/NVVM.h"
+#include "memplan/Passes/Kernel.h"
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
 #include "memplan/Passes/Sanitize.h"
@@ -49,6 +50,7 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
   pm.addPass(createInlineCallsPass(
       {.all = targetsGPU(options) || options.reuseLimit || options.sanitize}));
   pm.addPass(createCheckContractsPass());
+  pm.addPass(createImportWorkgroupPass());
   pm.addPass(createImportPass(
       {options.requirePlanned, options.dynamicBound.value_or(kMaxBytes)}));
 }
@@ -70,6 +72,9 @@ static void addOffsetStages(OpPassManager &pm, const PlanOptions &options) {
                         .redZone = options.sanitize ? kRedZoneBytes : 0,
                         .exportProblem = options.exportProblem,
                         .entry = options.entry}));
+  pm.addPass(createInsertBarriersPass());
+  if (targetsGPU(options))
+    pm.addPass(createChooseIndexWidthPass());
   pm.addPass(createAppendPass({capacity}));
   pm.addPass(createVerifyPass({capacity}));
 }

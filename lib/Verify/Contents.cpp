@@ -58,7 +58,6 @@ private:
   };
 
   std::vector<RankedRange> layOutCells();
-  void findRivals();
   void findEvents();
   unsigned getCell(unsigned buffer, unsigned handle) const;
   bool isOwn(unsigned cell) const {
@@ -86,9 +85,6 @@ private:
   DenseMap<std::pair<unsigned, unsigned>, unsigned> mergeCells;
   StateTree tree;
   Views views;
-  /// Buffers that overlap and meet in a merge. They are legal as alternatives,
-  /// of which only one exists at a time.
-  DenseMap<unsigned, llvm::SmallSetVector<unsigned, 2>> rivals;
   /// The buffers that each op starts anew, and the pinned ones that it ends.
   DenseMap<Operation *, SmallVector<unsigned, 1>> starts, ends;
   /// The causes of overwritten cells, counted from one.
@@ -99,7 +95,6 @@ private:
 
 ContentsCheck::ContentsCheck(const Program &program)
     : program(program), tree(layOutCells(), Holding, Overwritten) {
-  findRivals();
   findEvents();
 }
 
@@ -122,17 +117,6 @@ unsigned ContentsCheck::getCell(unsigned buffer, unsigned handle) const {
   return buffers[buffer].handles.front() == handle
              ? firstCells[buffer]
              : mergeCells.lookup({buffer, handle});
-}
-
-void ContentsCheck::findRivals() {
-  for (const Program::Handle &handle : program.getHandles())
-    for (auto [index, one] : llvm::enumerate(handle.buffers))
-      for (unsigned other : llvm::drop_begin(handle.buffers, index + 1)) {
-        if (other >= buffers[one].ranked.reach)
-          break;
-        rivals[one].insert(other);
-        rivals[other].insert(one);
-      }
 }
 
 /// The outermost op around `op` whose iterations interleave, or else `op`. The
@@ -175,9 +159,8 @@ bool ContentsCheck::mayDiffer(State state, unsigned one, unsigned other) const {
   uint32_t flags = tree.get(state, one).flags | tree.get(state, other).flags;
   if (pairs[one].buffer == pairs[other].buffer)
     return flags & Older;
-  auto found = rivals.find(pairs[one].buffer);
-  return found == rivals.end() ||
-         !found->second.contains(pairs[other].buffer) || flags & Rivalled;
+  return flags & Rivalled ||
+ !program.areRivals(pairs[one].buffer, pairs[other].buffer);
 }
 
 State ContentsCheck::bind(ArrayRef<FlowGraph::Binding> bindings, State state) {
@@ -215,7 +198,7 @@ State ContentsCheck::age(unsigned buffer, State state) {
     if (isBound(state, cell) &&
         !llvm::is_contained(avoided, pairs[cell].handle))
       state = addFlag(state, cell, Older);
-  for (unsigned rival : rivals.lookup(buffer))
+  for (unsigned rival : buffers[buffer].rivals)
     for (unsigned cell : llvm::seq(firstCells[rival], firstCells[rival + 1]))
       if (isBound(state, cell))
         state = addFlag(state, cell, Rivalled);

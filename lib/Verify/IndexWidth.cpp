@@ -95,9 +95,7 @@ static bool dependsOnWidth(Operation *op, const IndexRanges &ranges) {
     return getElementTypeOrSelf(value).isIndex();
   };
   if (isa<CallOpInterface>(op))
-    return llvm::any_of(op->getOperands(), [&](Value value) {
-      return isIndex(value) || isa<BaseMemRefType>(value.getType());
-    });
+    return true;
   if (llvm::none_of(op->getOperands(), isIndex))
     return false;
   if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&

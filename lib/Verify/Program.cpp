@@ -79,6 +79,7 @@ Program::Program(FunctionOpInterface function, ModuleFacts &module)
     else
       findAccesses(step, step);
   }
+  findRivals();
 }
 
 /// Maps each value that may hold an address to the operands that it may have
@@ -183,6 +184,42 @@ void Program::findAccesses(Operation *step, Operation *op) {
     if (auto [reads, writes] = effects->get(use); reads || writes)
       accesses[step].push_back({*handle, &use, reads, writes});
   }
+}
+
+static void sortAndDeduplicate(SmallVectorImpl<unsigned> &ranks) {
+  llvm::sort(ranks);
+  ranks.erase(llvm::unique(ranks), ranks.end());
+}
+
+void Program::findRivals() {
+  BitVector written(buffers.size());
+  for (const auto &[op, own] : accesses)
+    for (const Access &access : own)
+      for (unsigned buffer : handles[access.handle].buffers)
+        written[buffer] = written[buffer] || access.writes;
+
+  // The buffers that meet in the results of one op or the arguments of a block.
+  DenseMap<const void *, SmallVector<unsigned>> joins;
+  for (const Handle &handle : handles)
+    for (unsigned buffer : handle.buffers) {
+      if (!written[buffer] || &handle == &handles[buffers[buffer].handles[0]])
+        continue;
+      const void *op = handle.value.getDefiningOp();
+      joins[op ? op : cast<BlockArgument>(handle.value).getOwner()].push_back(
+          buffer);
+    }
+  for (auto &[join, met] : joins) {
+    sortAndDeduplicate(met);
+    for (auto [index, one] : llvm::enumerate(met))
+      for (unsigned other : llvm::drop_begin(met, index + 1)) {
+        if (other >= buffers[one].ranked.reach)
+          break;
+        buffers[one].rivals.push_back(other);
+        buffers[other].rivals.push_back(one);
+      }
+  }
+  for (Buffer &buffer : buffers)
+    sortAndDeduplicate(buffer.rivals);
 }
 
 std::optional<unsigned> Program::findHandle(Value value) const {

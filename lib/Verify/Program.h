@@ -71,6 +71,9 @@ public:
     RankedRange ranked;
     /// The handles that may be this buffer. The first is the buffer itself.
     llvm::SmallVector<unsigned, 1> handles;
+    /// The written buffers that overlap this one and leave the same branch, in
+    /// order. They are legal as alternatives, of which one exists at a time.
+    llvm::SmallVector<unsigned, 0> rivals;
   };
 
   struct Handle {
@@ -106,6 +109,10 @@ public:
   /// What one step of the graph does to placed buffers.
   llvm::ArrayRef<Access> getAccesses(mlir::Operation *op) const;
 
+  bool areRivals(unsigned one, unsigned other) const {
+    return llvm::binary_search(buffers[one].rivals, other);
+  }
+
   /// Names a buffer and its bytes in a message.
   std::string describe(unsigned buffer) const;
 
@@ -120,6 +127,7 @@ private:
   void addFrames(mlir::Operation *call);
   void rankBuffers();
   void findAccesses(mlir::Operation *step, mlir::Operation *op);
+  void findRivals();
 
   mlir::FunctionOpInterface function;
   ModuleFacts &module;

@@ -208,7 +208,9 @@ State RaceCheck::write(Operation *op, const Program::Access &access,
           state = tree.set(state, cell, {});
         continue;
       }
-      bool isOwn = llvm::binary_search(written, use.buffer) ||
+      if (program.areRivals(buffer, use.buffer))
+        continue;
+      bool isOwn = use.buffer == buffer ||
                    isInPlace(op, access, use.buffer);
       if (!isOwn || flags & Older)
         report(op, buffer, use);

@@ -153,3 +153,17 @@ func.func @a_group_awaits_every_trip(%n: index) {
   call @write(%b) : (!buffer) -> ()
   return
 }
+
+func.func @alternatives_in_different_results(%c: i1, %other: !buffer) {
+  %r:2 = scf.if %c -> (!buffer, !buffer) {
+    %a = memplan.interval @p at 0 : !buffer
+    scf.yield %a, %other : !buffer, !buffer
+  } else {
+    %b = memplan.interval @p at 0 : !buffer
+    scf.yield %other, %b : !buffer, !buffer
+  }
+  call @write(%r#0) : (!buffer) -> ()
+  call @write(%r#1) : (!buffer) -> ()
+  call @read(%r#0) : (!buffer) -> ()
+  return
+}

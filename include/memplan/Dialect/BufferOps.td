@@ -105,7 +105,7 @@ def MemPlan_FrameOp : MemPlan_Op<"frame", [
 }
 
 def MemPlan_ScopeOp : MemPlan_Op<"scope", [
-    RecursiveMemoryEffects, NoRegionArguments,
+    AffineScope, RecursiveMemoryEffects, NoRegionArguments,
     DeclareOpInterfaceMethods<RegionBranchOpInterface>,
     SingleBlockImplicitTerminator<"::memplan::YieldOp">]> {
   let summary = "A region that local buffers cannot outlive";

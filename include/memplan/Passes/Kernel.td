@@ -1,0 +1,50 @@
+//===- Kernel.td - Shared memory and indices in kernels ----*- tablegen -*-===//
+
+#ifndef MEMPLAN_PASSES_KERNEL_TD
+#define MEMPLAN_PASSES_KERNEL_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ImportWorkgroupPass : Pass<"memplan-import-workgroup", "::mlir::ModuleOp"> {
+  let summary = "Turns kernels' workgroup buffers into local buffers";
+  let description = [{
+    The workgroup attributions of each `gpu.launch` and kernel `gpu.func`, and
+    its allocations of workgroup memory, become `memplan.local`s of the shared
+    pool, which assignment packs by lifetime. A module with no shared pool gets
+    one as large as the largest chip's.
+
+    Threads that have parted ways cannot meet at a barrier. So where divergent
+    code uses two buffers that could share bytes, the smaller is `pinned`.
+  }];
+  let dependentDialects = [
+    "::memplan::MemPlanDialect", "::mlir::scf::SCFDialect"
+  ];
+}
+
+def InsertBarriersPass : Pass<"memplan-insert-barriers", "::mlir::ModuleOp"> {
+  let summary = "Puts a barrier wherever shared memory changes hands";
+  let description = [{
+    After assignment, every path from a use of one local buffer to a use of
+    another in the same bytes must pass a barrier. This pass adds a
+    `gpu.barrier` where there is none: as late as it can, but outside divergent
+    code, and outside any loop that does not need it on each trip. No barrier
+    that it adds can be left out.
+  }];
+  let dependentDialects = ["::mlir::gpu::GPUDialect"];
+}
+
+def ChooseIndexWidthPass
+    : Pass<"memplan-choose-index-width", "::mlir::ModuleOp"> {
+  let summary = "Gives a kernel 32-bit indices where they provably fit";
+  let description = [{
+    Sets `memplan.index_bits` on each kernel that has none. It is 32 if every
+    buffer spans less than 2 GiB and every index, given the kernel's launches,
+    is a signed 32-bit number. Otherwise it is 64.
+  }];
+  let options = [
+    Option<"explain", "explain", "bool", "false",
+           "Say in a remark why a kernel gets 64 bits">,
+  ];
+}
+
+#endif // MEMPLAN_PASSES_KERNEL_TD

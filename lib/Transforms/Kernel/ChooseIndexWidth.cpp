@@ -1,0 +1,35 @@
+//===- ChooseIndexWidth.cpp - 32-bit indices where they fit ---------------===//
+
+#include "memplan/Passes/Kernel.h"
+
+#include "Verify/Attributes.h"
+#include "Verify/IndexWidth.h"
+
+namespace memplan {
+#define GEN_PASS_DEF_CHOOSEINDEXWIDTHPASS
+#include "memplan/Passes/Kernel.h.inc"
+} // namespace memplan
+
+using namespace mlir;
+using namespace memplan;
+
+namespace {
+struct ChooseIndexWidth
+    : memplan::impl::ChooseIndexWidthPassBase<ChooseIndexWidth> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    IndexWidth widths(getOperation());
+    getOperation().walk([&](gpu::GPUFuncOp kernel) {
+      if (!kernel.isKernel() || kernel->hasAttr(kIndexBitsAttr))
+        return;
+      std::optional<WideIndex> wide = widths.findWideIndex(kernel);
+      if (wide && explain)
+        emitRemark(wide->loc) << "kernel @" << kernel.getName()
+                              << " has 64-bit indices: " << wide->reason;
+      kernel->setAttr(kIndexBitsAttr,
+                      Builder(kernel).getI64IntegerAttr(wide ? 64 : 32));
+    });
+  }
+};
+} // namespace
