@@ -160,7 +160,7 @@ bool ContentsCheck::mayDiffer(State state, unsigned one, unsigned other) const {
   if (pairs[one].buffer == pairs[other].buffer)
     return flags & Older;
   return flags & Rivalled ||
- !program.areRivals(pairs[one].buffer, pairs[other].buffer);
+         !program.areRivals(pairs[one].buffer, pairs[other].buffer);
 }
 
 State ContentsCheck::bind(ArrayRef<FlowGraph::Binding> bindings, State state) {

@@ -210,8 +210,7 @@ State RaceCheck::write(Operation *op, const Program::Access &access,
       }
       if (program.areRivals(buffer, use.buffer))
         continue;
-      bool isOwn = use.buffer == buffer ||
-                   isInPlace(op, access, use.buffer);
+      bool isOwn = use.buffer == buffer || isInPlace(op, access, use.buffer);
       if (!isOwn || flags & Older)
         report(op, buffer, use);
     }

@@ -144,20 +144,36 @@ static void eraseAttribution(Operation *kernel, BlockArgument argument) {
     return;
   SmallVector<Attribute> rest(old.getValue());
   rest.erase(rest.begin() + index);
-  function.setWorkgroupAttribAttrsAttr(rest.empty() ? nullptr
-                                                    : builder.getArrayAttr(rest));
+  function.setWorkgroupAttribAttrsAttr(
+      rest.empty() ? nullptr : builder.getArrayAttr(rest));
+}
+
+/// The last block, outside any loop, that comes before all uses of `buffer`.
+/// Lifetimes start no later than the end of the block that defines a buffer.
+static Block *findHome(Value buffer, Block *start, DominanceInfo &dominance) {
+  Block *home = nullptr;
+  for (Operation *user : buffer.getUsers()) {
+    Block *block =
+        start->getParent()->findAncestorBlockInRegion(*user->getBlock());
+    if (!dominance.isReachableFromEntry(block))
+      return start;
+    home = home ? dominance.findNearestCommonDominator(home, block) : block;
+  }
+  while (home && home != start && home->isReachable(home))
+    home = dominance.getNode(home)->getIDom()->getBlock();
+  return home ? home : start;
 }
 
 static void replaceWithLocal(const WorkgroupBuffer &buffer, Operation *kernel,
-                             PoolOp pool, Block *start) {
-  auto builder = OpBuilder::atBlockBegin(start);
+                             PoolOp pool, Block *home) {
+  auto builder = OpBuilder::atBlockBegin(home);
   Value value = buffer.value;
   Operation *allocation = value.getDefiningOp();
   if (allocation)
     builder.setInsertionPoint(allocation);
-  auto local =
-      LocalOp::create(builder, value.getLoc(), cast<MemRefType>(value.getType()),
-                      FlatSymbolRefAttr::get(pool));
+  auto local = LocalOp::create(builder, value.getLoc(),
+                               cast<MemRefType>(value.getType()),
+                               FlatSymbolRefAttr::get(pool));
   if (buffer.alignment)
     local.setAlignment(buffer.alignment.getValue().getSExtValue());
   local.setLabelAttr(buffer.attributes.getAs<StringAttr>(kNameAttr));
@@ -177,17 +193,21 @@ static void importKernel(Operation *kernel) {
   if (buffers.empty())
     return;
   PoolOp pool = findOrDeclareSharedPool(kernel);
-  if (StringRef obstacle = findImportObstacle(kernel, pool); !obstacle.empty()) {
+  if (StringRef obstacle = findImportObstacle(kernel, pool);
+      !obstacle.empty()) {
     emitRemark(kernel->getLoc())
         << "this kernel's workgroup buffers are not packed: " << obstacle;
     return;
   }
   Block *start = wrapInScope(kernel);
+  DominanceInfo dominance;
   for (const WorkgroupBuffer &buffer : llvm::reverse(buffers))
-    replaceWithLocal(buffer, kernel, pool, start);
+    replaceWithLocal(buffer, kernel, pool,
+                     findHome(buffer.value, start, dominance));
 }
 
-static bool mayShareBytes(LocalOp lhs, LocalOp rhs, const Lifetimes &lifetimes) {
+static bool mayShareBytes(LocalOp lhs, LocalOp rhs,
+                          const Lifetimes &lifetimes) {
   Lifetime one = lifetimes.get(lhs), other = lifetimes.get(rhs);
   auto beginsIn = [](const Lifetime &inner, const Lifetime &outer) {
     return llvm::any_of(inner.parts,
@@ -211,7 +231,8 @@ static void pinDivergentBuffers(Operation *kernel, const LocalSet &buffers,
     for (auto [index, one] : llvm::enumerate(used))
       for (LocalOp other : llvm::drop_begin(used, index + 1))
         if (mayShareBytes(one, other, lifetimes))
-          LocalOp(getBytes(one) < getBytes(other) ? one : other).setPinned(true);
+          LocalOp(getBytes(one) < getBytes(other) ? one : other)
+              .setPinned(true);
 }
 
 namespace {

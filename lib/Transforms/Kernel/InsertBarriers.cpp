@@ -65,7 +65,8 @@ static bool overlap(LocalOp lhs, LocalOp rhs) {
 static LocalSet keepOverlapping(const LocalSet &buffers) {
   LocalSet kept;
   for (LocalOp one : buffers)
-    if (llvm::any_of(buffers, [&](LocalOp other) { return overlap(one, other); }))
+    if (llvm::any_of(buffers,
+                     [&](LocalOp other) { return overlap(one, other); }))
       kept.insert(one);
   return kept;
 }

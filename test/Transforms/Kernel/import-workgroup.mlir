@@ -63,9 +63,10 @@ gpu.module @kernels {
   // Once some threads may have returned, the rest never all meet again.
   // CHECK-LABEL: gpu.func @early_return
   // CHECK:         scf.execute_region
-  // CHECK-NEXT:      memplan.local @shared :
+  // CHECK:           scf.yield
+  // CHECK:           memplan.local @shared :
   // CHECK-NEXT:      memplan.local @shared pinned
-  // CHECK-COUNT-2:   scf.yield
+  // CHECK:           scf.yield
   // CHECK:         gpu.return
   gpu.func @early_return(%x: f32) workgroup(%a: !tile, %b: !tile) kernel {
     %t = gpu.thread_id x
