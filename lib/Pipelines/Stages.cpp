@@ -2,8 +2,8 @@
 
 #include "Pipelines/Stages.h"
 
-#include "memplan/Passes/NVVM.h"
 #include "memplan/Passes/Kernel.h"
+#include "memplan/Passes/NVVM.h"
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
 #include "memplan/Passes/Sanitize.h"
