@@ -17,6 +17,7 @@ using namespace memplan::solver;
 
 /// Each alignment costs a pass over the items, and real programs have few.
 static constexpr size_t kMaxAlignments = 12;
+static constexpr int64_t kMaxCliqueTests = 3'000'000;
 
 namespace {
 /// What one piece adds to a bound.
@@ -103,6 +104,65 @@ std::vector<Index> solver::explainBound(const Instance &instance,
       core.push_back(index);
   }
   return core;
+}
+
+int64_t solver::getStackedPeak(const Instance &instance,
+                               std::span<const Index> items) {
+  int64_t bytes = 0, padding = 0;
+  for (Index item : items) {
+    bytes = addBytes(bytes, instance.items[item].size);
+    padding = std::max(padding, instance.items[item].padding);
+  }
+  return bytes - padding;
+}
+
+/// Whether two items can share no byte, as far as is quick to tell.
+static bool mustBeApart(const Instance &instance, Index a, Index b) {
+  auto isSolid = [&](Index item) {
+    std::span<const Piece> pieces = instance.pieces[item];
+    return pieces.size() == 1 &&
+           pieces[0].end - pieces[0].begin == instance.items[item].size;
+  };
+  const Item &first = instance.items[a], &second = instance.items[b];
+  return (first.first < second.last && second.first < first.last &&
+          isSolid(a) && isSolid(b)) ||
+         std::ranges::binary_search(instance.partners[a], b);
+}
+
+/// Adds a seed's partners to it, largest first, while they must all be apart.
+static std::vector<Index> growClique(const Instance &instance, Index seed,
+                                     int64_t &testsLeft) {
+  std::span<const Index> partners = instance.partners[seed];
+  std::vector<Index> clique = {seed};
+  for (Index at : sortDescending(partners.size(), [&](Index at) {
+         return instance.items[partners[at]].size;
+       }))
+    if (std::ranges::all_of(clique, [&](Index member) {
+          return testsLeft-- > 0 && mustBeApart(instance, partners[at], member);
+        }))
+      clique.push_back(partners[at]);
+  return clique;
+}
+
+std::vector<Index> solver::findConflictingItems(const Instance &instance) {
+  if (instance.partners.getAll().empty())
+    return {};
+  auto weigh = [&](std::span<const Index> items) {
+    return getStackedPeak(instance, items);
+  };
+  auto getPromise = [&](Index seed) {
+    return addBytes(instance.items[seed].size, weigh(instance.partners[seed]));
+  };
+  std::vector<Index> best;
+  int64_t testsLeft = kMaxCliqueTests;
+  for (Index seed : sortDescending(instance.size(), getPromise)) {
+    if (testsLeft <= 0 || getPromise(seed) <= weigh(best))
+      break;
+    if (std::vector<Index> clique = growClique(instance, seed, testsLeft);
+        weigh(clique) > weigh(best))
+      best = std::move(clique);
+  }
+  return best;
 }
 
 int64_t solver::getLiveBound(const Problem &problem) {

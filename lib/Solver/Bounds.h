@@ -26,6 +26,13 @@ Bound findBound(const Instance &instance, bool countPadding);
 std::vector<Index> explainBound(const Instance &instance, const Bound &bound,
                                 int64_t limit);
 
+/// Items that must all be apart because of their partners, with as many bytes
+/// as a short greedy search finds. Empty if no item has a partner.
+std::vector<Index> findConflictingItems(const Instance &instance);
+
+/// The least that items need if they must all be apart.
+int64_t getStackedPeak(const Instance &instance, std::span<const Index> items);
+
 /// The lowest peak above `peak` at which some item can end.
 int64_t getNextPeak(const Instance &instance, int64_t peak);
 

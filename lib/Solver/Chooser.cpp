@@ -17,7 +17,7 @@ enum Preference { Widest, Largest, Fullest, PreferenceCount };
 Chooser::Chooser(const Instance &instance, const Graph &graph, int attempt,
                  Budget &budget)
     : instance(instance), graph(graph), budget(budget), ranks(instance.size()),
-      openings(instance.sectionCount), round(attempt), random(attempt + 1) {
+      openings(instance.sectionCount), round(2 * attempt), random(attempt + 1) {
   std::vector<int64_t> loads = getLoads(instance);
   sections = sortDescending(instance.sectionCount,
                             [&](Index section) { return loads[section]; });

@@ -110,6 +110,11 @@ void Planner::findBounds() {
   lowerBound = std::clamp<__int128>(bound.bytes, lowerBound, kMaxBytes);
   if (bound.bytes > peakLimit)
     setCore(explainBound(instance, bound, peakLimit));
+  std::vector<Index> conflicting = findConflictingItems(instance);
+  int64_t stacked = getStackedPeak(instance, conflicting);
+  lowerBound = std::max(lowerBound, stacked);
+  if (stacked > peakLimit)
+    setCore(conflicting);
 }
 
 void Planner::placeGreedily() {
@@ -187,7 +192,7 @@ void Planner::minimize(int64_t work) {
   constexpr int kMaxUndecided = 4;
   int64_t lowest = lowerBound, target = lowerBound;
   for (int undecided = 0; !isDone() && target >= lowest;) {
-    Status status = probe(target, work);
+    Status status = probe(target, target == lowerBound ? 2 * work : work);
     undecided += status == Status::EffortExhausted;
     if (status != Status::Solved)
       lowest = getNextPeak(instance, target);

@@ -59,6 +59,18 @@ TEST(Solver, BoundsByPaddingWithoutSearching) {
   EXPECT_TRUE(solution.optimal);
 }
 
+TEST(Solver, BoundsByConflictsWithoutSearching) {
+  Problem problem;
+  for (size_t index = 0; index < 50; ++index) {
+    problem.buffers.push_back({"", int64_t(index), int64_t(index) + 1, 10});
+    for (size_t other = 0; other < index; ++other)
+      problem.conflicts.emplace_back(other, index);
+  }
+  Solution solution = solveLegally(problem, {.effort = Effort::Fast});
+  EXPECT_EQ(solution.liveBound, 10);
+  EXPECT_EQ(solution.lowerBound, 500);
+}
+
 TEST(Solver, PutsABufferInAnothersGap) {
   Buffer outer{"outer", 0, 9, 8};
   outer.gaps = {{3, 6, 0, 2}};
