@@ -17,7 +17,7 @@ enum Preference { Widest, Largest, Fullest, PreferenceCount };
 Chooser::Chooser(const Instance &instance, const Graph &graph, int attempt,
                  Budget &budget)
     : instance(instance), graph(graph), budget(budget), ranks(instance.size()),
-      openings(instance.sectionCount), round(2 * attempt), random(attempt + 1) {
+      openings(instance.sectionCount), roundStart(budget.getSpent()), round(attempt), random(attempt + 1) {
   std::vector<int64_t> loads = getLoads(instance);
   sections = sortDescending(instance.sectionCount,
                             [&](Index section) { return loads[section]; });
@@ -29,7 +29,9 @@ Chooser::Chooser(const Instance &instance, const Graph &graph, int attempt,
 
 void Chooser::reorder() {
   int preference = round % PreferenceCount;
-  isCareful = round % 2 == 1;
+  int64_t work = budget.getSpent() - std::exchange(roundStart, budget.getSpent());
+  carefulLead += isCareful ? work : -work;
+  isCareful = carefulLead < 0;
   std::ranges::fill(openings, Opening());
   bool isNoisy = round++ >= PreferenceCount;
   std::vector<Index> order = sortDescending(instance.size(), [&](Index index) {
@@ -115,8 +117,6 @@ std::optional<Index> Chooser::findMostConstrained(State &state) {
 }
 
 Index Chooser::choose(State &state) {
-  if (instance.hasWindows)
-    rewind();
   size_t start = cursor;
   while (state.getUnplaced(sections[cursor]) == 0)
     ++cursor;

@@ -10,8 +10,8 @@
 namespace memplan::solver {
 
 /// Works where the search failed last, so that the hard parts of a problem are
-/// settled before the easy ones constrain them. Every other round it prefers a
-/// section that has fewer choices, which costs more and suits tight problems.
+/// settled before the easy ones constrain them. For half of its work it
+/// prefers a section that has fewer choices, which costs more and suits tight problems.
 class Chooser {
 public:
   /// Each `attempt` makes different choices.
@@ -54,6 +54,9 @@ private:
   std::vector<Opening> openings;
   /// Whether this round looks for the section that has the fewest choices.
   bool isCareful = false;
+  /// How much more work careful rounds have had than the others.
+  int64_t carefulLead = 0;
+  int64_t roundStart;
   int round;
   std::minstd_rand random;
 };

@@ -127,6 +127,8 @@ bool Search::checkChanges(size_t firstChange) {
   Index first = instance.sectionCount, last = 0;
   int64_t highest = 0;
   for (const Change &change : state.getTrail().subspan(firstChange)) {
+    if (change.cause == Change::Lifted)
+      chooser.rewind();
     if (change.cause != Change::Pushed && change.cause != Change::Refuted)
       continue;
     if (!checkCeiling(change.item))
