@@ -28,10 +28,13 @@ std::optional<CSVError> RowReader::readQuoted(Cell &cell) {
   for (++at;; advance()) {
     if (isAtEnd())
       return cell.refuse("this quote is never closed");
-    if (text[at] == '"' && (++at == text.size() || text[at] != '"'))
+    if (text.substr(at, 2) == R"("")")
+      ++at;
+    else if (text[at] == '"')
       break;
     cell.text += text[at];
   }
+  ++at;
   skipSpaces();
   if (!isAtEndOfCell())
     return CSVError{line, at - lineStart + 1, std::nullopt,

@@ -17,7 +17,8 @@ enum Preference { Widest, Largest, Fullest, PreferenceCount };
 Chooser::Chooser(const Instance &instance, const Graph &graph, int attempt,
                  Budget &budget)
     : instance(instance), graph(graph), budget(budget), ranks(instance.size()),
-      openings(instance.sectionCount), roundStart(budget.getSpent()), round(attempt), random(attempt + 1) {
+      openings(instance.sectionCount), roundStart(budget.getSpent()),
+      round(attempt), random(attempt + 1) {
   std::vector<int64_t> loads = getLoads(instance);
   sections = sortDescending(instance.sectionCount,
                             [&](Index section) { return loads[section]; });
@@ -29,7 +30,8 @@ Chooser::Chooser(const Instance &instance, const Graph &graph, int attempt,
 
 void Chooser::reorder() {
   int preference = round % PreferenceCount;
-  int64_t work = budget.getSpent() - std::exchange(roundStart, budget.getSpent());
+  int64_t work =
+      budget.getSpent() - std::exchange(roundStart, budget.getSpent());
   carefulLead += isCareful ? work : -work;
   isCareful = carefulLead < 0;
   std::ranges::fill(openings, Opening());

@@ -11,7 +11,8 @@ namespace memplan::solver {
 
 /// Works where the search failed last, so that the hard parts of a problem are
 /// settled before the easy ones constrain them. For half of its work it
-/// prefers a section that has fewer choices, which costs more and suits tight problems.
+/// prefers a section that has fewer choices, which costs more and suits tight
+/// problems.
 class Chooser {
 public:
   /// Each `attempt` makes different choices.

@@ -120,6 +120,7 @@ void Planner::findBounds() {
 void Planner::placeGreedily() {
   budget.setLimit(std::max(kGreedyWork, kGreedyWorkPerItem * instance.size()));
   std::vector<std::optional<int64_t>> hints;
+  hints.reserve(instance.size());
   for (const Item &item : instance.items)
     hints.push_back(problem.buffers[item.source].hint);
   if (std::ranges::any_of(hints, [](auto hint) { return hint.has_value(); }))

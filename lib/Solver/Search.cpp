@@ -37,6 +37,7 @@ using namespace memplan::solver;
 static constexpr int64_t kRestartConflicts = 60;
 /// Decisions that a restart undoes, at least.
 static constexpr int64_t kRestartDepth = 150;
+static constexpr Index kLongInstance = 3'000;
 
 namespace {
 /// An item that may have to go beneath the one that was refuted.
@@ -77,6 +78,7 @@ private:
   bool sinkIfDominant(Index item);
   void refute(Index item);
   void restart(int64_t placedCount);
+  bool isHopeless(Index milestone) const;
 
   const Instance &instance;
   const Query &query;
@@ -284,6 +286,14 @@ void Search::restart(int64_t placedCount) {
   chooser.reorder();
 }
 
+/// A long instance is placed at a steady pace or not at all, so one that is far
+/// behind had better leave its budget to an easier target.
+bool Search::isHopeless(Index milestone) const {
+  int64_t expected = budget.getLimit() / instance.size() * milestone;
+  return instance.size() >= kLongInstance &&
+         budget.getSpent() > budget.getLimit() / 4 + 2 * expected;
+}
+
 /// Luby's sequence 1 1 2 1 1 2 4 ..., which spends equal effort on each length.
 static int64_t getLuby(uint64_t position) {
   while (!std::has_single_bit(position + 1))
@@ -303,6 +313,8 @@ Outcome Search::run() {
       milestone = depth;
       round = 1;
     }
+    if (isHopeless(milestone))
+      break;
     restart(std::min(milestone, depth) - kRestartDepth * getLuby(round));
     status = descend(kRestartConflicts * getLuby(round));
   }

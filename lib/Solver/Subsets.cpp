@@ -171,9 +171,8 @@ static void searchCrowd(const Instance &instance, Index count,
       instance.size(), [&](Index item) { return crowding[item]; });
   crowd.resize(count);
   std::ranges::sort(crowd);
-  std::vector<int64_t> releases;
-  for (const Item &item : instance.items)
-    releases.push_back(item.release);
+  std::vector<int64_t> releases(instance.size());
+  std::ranges::transform(instance.items, releases.begin(), &Item::release);
   budget.charge(int64_t(300) * instance.size());
 
   Outcome ofCrowd = searchAlone(instance, crowd, releases, query, budget);

@@ -1,7 +1,6 @@
-"""Solves a CSV with omnimalloc on one thread, and writes the files that `memplan solve` would."""
+"""Solves a CSV with omnimalloc on one thread, and answers in the form of `memplan solve`."""
 
 import argparse
-import json
 import resource
 from pathlib import Path
 
@@ -20,7 +19,6 @@ def main() -> None:
     parser.add_argument("allocator", choices=("omni", "supermalloc"))
     parser.add_argument("timeout", type=float)
     parser.add_argument("-o", type=Path, required=True)
-    parser.add_argument("--report", type=Path, required=True)
     arguments = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_AS, (MAX_BYTES, MAX_BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS))
@@ -36,7 +34,7 @@ def main() -> None:
     rows = [f"{buffer.id},{buffer.offset}\n" for buffer in placed]
     arguments.o.write_text("id,offset\n" + "".join(rows))
     peak = max(buffer.offset + buffer.size for buffer in placed)
-    arguments.report.write_text(json.dumps({"workspace_bytes": peak, "optimal": False}))
+    print(f"workspace {peak} B")
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@ import argparse
 import csv
 import dataclasses
 import importlib.util
-import json
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -28,9 +28,10 @@ Row = tuple[int, int, int]  # lower, upper, size
 class Run:
     """The peak is None where no plan came out. Seconds are user and system CPU, of the process."""
 
-    peak: int | None
     seconds: float
     megabytes: float
+    peak: int | None = None
+    live_bound: int = 0
     optimal: bool = False
 
 
@@ -39,6 +40,7 @@ class Bench:
     memplan: Path
     corpus: Path
     scratch: Path
+    only: str
     misses: list[str] = dataclasses.field(default_factory=list)
 
     @property
@@ -51,21 +53,23 @@ class Bench:
 
     def read_references(self) -> dict[str, dict[str, str]]:
         with (self.corpus / "problems/reference.tsv").open(newline="") as file:
-            return {row["problem"]: row for row in csv.DictReader(file, delimiter="\t")}
+            rows = csv.DictReader(file, delimiter="\t")
+            return {row["problem"]: row for row in rows if re.search(self.only, row["problem"])}
 
     def measure(self, problem: Path, command: list[str | Path]) -> Run:
-        """Runs a command that takes a solution and a JSON report as its last two arguments."""
-        solution, report = self.scratch / "solution.csv", self.scratch / "report.json"
-        process = subprocess.Popen(
-            [*command, f"-o={solution}", f"--report={report}"], stdout=subprocess.DEVNULL
-        )
+        """Runs a command that writes its solution and its summary as `memplan solve` does."""
+        solution, summary = self.scratch / "solution.csv", self.scratch / "summary.txt"
+        with summary.open("w") as file:
+            process = subprocess.Popen([*command, f"-o={solution}"], stdout=file)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        run = Run(None, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
+        run = Run(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
         if process.returncode != 0:
             return run
-        figures = json.loads(report.read_text())
-        run.peak, run.optimal = figures["workspace_bytes"], figures["optimal"]
+        text = summary.read_text()
+        figures = dict(re.findall(r"(workspace|live bound) .*?(\d+) B", text))
+        run.peak, run.live_bound = int(figures["workspace"]), int(figures.get("live bound", 0))
+        run.optimal = "optimal" in text
         if self.checker.exists():
             verdict = subprocess.run(
                 [sys.executable, self.checker, problem, solution], capture_output=True, text=True
@@ -166,8 +170,7 @@ def bench_million(bench: Bench) -> None:
         starts = (dice.randrange(count) for _ in range(count))
         rows = ((t, t + dice.randint(1, longest), dice.randint(1, 1 << 20)) for t in starts)
         run = bench.solve(write_rows(bench.scratch / "million.csv", rows), "--effort=fast")
-        bound = json.loads((bench.scratch / "report.json").read_text())["live_bound_bytes"]
-        gap = format_gap(run.peak, bound)
+        gap = format_gap(run.peak, run.live_bound)
         print_row(f"{longest:,}", gap, f"{run.seconds:.1f}", f"{run.megabytes:.0f}")
         fits = run.peak is not None and run.seconds < 30 and run.megabytes < 2000
         bench.expect(fits, f"a million lives of up to {longest}: 30 s and 2 GB")
@@ -204,13 +207,14 @@ SUITES = {
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suite", action="append", choices=SUITES, help="default: all")
+    parser.add_argument("--only", default="", help="minimise only problems that match this regex")
     parser.add_argument("--memplan", type=Path, default=ROOT / "build/bin/memplan")
     parser.add_argument(
         "--corpus", type=Path, default=os.environ.get("MEMPLAN_CORPUS", ROOT / "../shared/corpus")
     )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.memplan, arguments.corpus.resolve(), Path(scratch))
+        bench = Bench(arguments.memplan, arguments.corpus.resolve(), Path(scratch), arguments.only)
         if not bench.checker.exists():
             print(f"{bench.checker} is missing, so only MemPlan's validator checks the plans")
         for suite in arguments.suite or SUITES:

@@ -9,9 +9,9 @@ add_executable(memplan-fuzz-artifact EXCLUDE_FROM_ALL)
 memplan_configure_target(memplan-fuzz-artifact ArtifactFuzzer.cpp
   LINK MemPlanFuzzedRuntime)
 target_link_options(memplan-fuzz-artifact PRIVATE -fsanitize=fuzzer)
-# Built only on request, with Clang; docs/solver.md has the commands. The
-# sources are compiled again, as the fuzzer needs them instrumented.
-add_executable(memplan-fuzz-solver EXCLUDE_FROM_ALL FuzzSolver.cpp)
+
+# The solver's sources are compiled again, as the fuzzer needs them instrumented.
+add_executable(memplan-fuzz-solver EXCLUDE_FROM_ALL SolverFuzzer.cpp)
 foreach(library MemPlanRange MemPlanSolver)
   get_target_property(folder ${library} SOURCE_DIR)
   get_target_property(sources ${library} SOURCES)

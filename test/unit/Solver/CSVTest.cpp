@@ -36,8 +36,7 @@ TEST(CSV, ReadsEveryFormOfTheSameFile) {
            "id;lower;upper;size\ra;0;3;1024\rb c;-2;9;8\r",
            "id\tlower\tupper\tsize\na\t0\t3\t1024\n\t\t\t\nb c\t-2\t9\t8\n",
            " \"Size\" , ID,Upper,LOWER\n\n 1024 ,\"a\",3,0\n,,,\n8,b c ,9,-2\n",
-           "The \"size\n\"of, id\n\nid,lower,upper,size,\na,0,3,1KiB,\n"
-           "b c,-2,9,8.0\n",
+           "A \"b\n\"c, id\n\nid,lower,upper,size,\na,0,3,1KiB,\nb c,-2,9,8.0",
            "Buffer ID,start,end,size\na,0,2,0x400\nb c,-2,8,8\n",
            "buffer,begin,upper,size,hint,offset\na,0,3,1024,-1,\nb c,-2,9,8\n",
        })

@@ -1,4 +1,4 @@
-//===- FuzzSolver.cpp - Fuzz the CSV reader and the solver ----------------===//
+//===- SolverFuzzer.cpp - Fuzz the CSV reader and the solver --------------===//
 //
 // An input is a CSV. A first line of the form `GRANULE BASE CAPACITY`, which
 // the reader takes for a title, gives the pool.
