@@ -93,6 +93,37 @@ def gather(p: Program, rows: int, columns: int) -> Tensor:
     return p.apply("i -> i j", [picks], body, shape=table.shape)
 
 
+def resample(p: Program, side: int) -> Tensor:
+    """Adds a sheared image to another. Computed coordinates make it a texture."""
+    image = p.argument(side, side)
+    body = (
+        "%i = linalg.index 0 : index; %j = linalg.index 1 : index; "
+        "%two = arith.constant 2 : index; %sum = arith.addi %i, %j : index; "
+        "%row = arith.divui %sum, %two : index; %column = arith.divui %j, %two : index; "
+        f"%pixel = tensor.extract {image.name}[%row, %column] : {image.type}; "
+        "%r = arith.addf %pixel, %in0"
+    )
+    return p.apply("i j -> i j", [p.argument(side, side)], body)
+
+
+def loop_nest(p: Program, rows: int, columns: int) -> Tensor:
+    """Doubles each element, in explicit loops."""
+    x, empty = p.argument(rows, columns), p.empty(rows, columns)
+    zero, one, height, width = (
+        p.emit(f"arith.constant {value} : index", ()).name for value in (0, 1, rows, columns)
+    )
+    loops = f"""scf.for %i = {zero} to {height} step {one} iter_args(%a = {empty.name}) -> $T {{
+      %row = scf.for %j = {zero} to {width} step {one} iter_args(%b = %a) -> $T {{
+        %value = tensor.extract {x.name}[%i, %j] : $T
+        %twice = arith.addf %value, %value : f32
+        %next = tensor.insert %twice into %b[%i, %j] : $T
+        scf.yield %next : $T
+      }}
+      scf.yield %row : $T
+    }}"""
+    return p.emit(loops, x.shape)
+
+
 def softmax_of(p: Program, x: Tensor) -> Tensor:
     every = " ".join("hij"[-len(x.shape) :])
     rows = every[:-2]
@@ -155,6 +186,8 @@ CASES = [
     Case("softmax", softmax, [(19, 515)], (1 << 16, 1024), "copy"),
     Case("layer-norm", layer_norm, [(19, 515)], (1 << 16, 1024), "copy"),
     Case("gather", gather, [(101, 37)], (1 << 16, 1024), "copy"),
+    Case("texture", resample, [(40,)], (4096,), "copy"),
+    Case("loop-nest", loop_nest, [(67, 131)], SQUARE, "copy"),
     Case("mlp", mlp, [(17, 40, 96)], (2048, 1024, 4096), "torch-mlp"),
     Case("attention", attention, [(2, 35, 16)], (16, 2048, 64), "torch-attention"),
 ]

@@ -55,18 +55,18 @@ def choose_chip(chips: list[str], capability: int) -> str:
 
 
 class Session:
-    def __init__(self, chip: str, sanitizer: str | None) -> None:
+    def __init__(self, chip: str, sanitizer: str | None, has_deadline: bool) -> None:
         self.chip = chip
         self.sanitizer = sanitizer
-        self.deadline = time.monotonic() + TOTAL_SECONDS
+        self.deadline = time.monotonic() + TOTAL_SECONDS if has_deadline else None
         self.device = "no device"
         self.failures: list[str] = []
 
     def execute(self, what: str, command: list[str]) -> str | None:
         """The command's output, or None once its failure is noted."""
-        seconds = min(STEP_SECONDS, self.deadline - time.monotonic())
+        seconds = self.deadline and min(STEP_SECONDS, self.deadline - time.monotonic())
         try:
-            if seconds <= 0:
+            if seconds is not None and seconds <= 0:
                 raise subprocess.TimeoutExpired(command, 0)
             done = subprocess.run(
                 command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=seconds
@@ -158,11 +158,11 @@ def main() -> int:
     os.environ.pop("MEMPLAN_DRIVER", None)
     if options.simulator:
         os.environ["MEMPLAN_DRIVER"] = str(options.simulator.resolve())
-        session = Session(manifest["chips"][-1], None)
+        session = Session(manifest["chips"][-1], None, has_deadline=False)
     else:
         path = f"{os.environ.get('PATH', '')}:/usr/local/cuda/bin"
         chip = choose_chip(manifest["chips"], find_capability())
-        session = Session(chip, shutil.which("compute-sanitizer", path=path))
+        session = Session(chip, shutil.which("compute-sanitizer", path=path), has_deadline=True)
 
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         rows = dict(zip(names, pool.map(session.check, names), strict=True))
