@@ -155,6 +155,8 @@ static Value findYieldedResult(OpOperand &yield) {
       parent->getNumResults() != yield.getOwner()->getNumOperands())
     return {};
   OpResult result = parent->getResult(index);
+  if (!parent->getRegion(0).hasOneBlock())
+    return {};
   if (!mayRepeat(*yield.getOwner()->getParentRegion()))
     return result;
   auto loop = dyn_cast<LoopLikeOpInterface>(parent);
@@ -162,20 +164,45 @@ static Value findYieldedResult(OpOperand &yield) {
   return carried && dependsOn(yield.get(), carried) ? result : nullptr;
 }
 
+/// Whether all the work of a loop's trip waits for the token that it carries.
+static bool isChainedTo(BlockArgument carried) {
+  DenseSet<Value> chain = {carried};
+  for (Operation &op : *carried.getOwner()) {
+    bool isChained =
+        isAsynchronous(&op) && llvm::any_of(op.getOperands(), [&](Value operand) {
+          return isToken(operand.getType()) && chain.contains(operand);
+        });
+    if (isChained)
+      chain.insert_range(op.getResults());
+    else if (mayTouchMemory(&op))
+      return false;
+  }
+  return true;
+}
+
+Operation *Completion::followYield(OpOperand &yield, Operation *between) const {
+  auto result = cast_if_present<OpResult>(findYieldedResult(yield));
+  Operation *last = result ? followToken(result) : nullptr;
+  if (!last || last != result.getOwner())
+    return last;
+  // Nothing after the parent overlaps with the work. Might a next trip?
+  auto loop = dyn_cast<LoopLikeOpInterface>(last);
+  return !loop || isChainedTo(loop.getTiedLoopRegionIterArg(result)) ? between
+                                                                     : last;
+}
+
 Operation *Completion::followUse(OpOperand &use) const {
   Operation *user = use.getOwner();
   Operation *producer = use.get().getDefiningOp();
   if (auto add = dyn_cast<async::AddToGroupOp>(user))
     return findGroupWait(add);
-  if (user->hasTrait<OpTrait::IsTerminator>()) {
-    Value result = findYieldedResult(use);
-    return result ? followToken(result) : nullptr;
-  }
 
   // What stands between the producer and the user may overlap with the work.
   Operation *between = previousWork.lookup(user);
   if (!between || between->isBeforeInBlock(producer))
     between = producer;
+  if (user->hasTrait<OpTrait::IsTerminator>())
+    return followYield(use, between);
   if (isWait(user))
     return between;
   if (isAsynchronous(user)) {

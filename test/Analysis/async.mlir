@@ -41,12 +41,25 @@ func.func @token_through_loop(%x: f32, %n: index) {
   %outer = gpu.alloc() : memref<4xf32>
   %t0 = gpu.wait async
   %last = scf.for %i = %n to %n step %n iter_args(%t = %t0) -> !gpu.async.token {  // 4
-    // expected-remark @+1 {{escapes: it may still be in use when its loop allocates it again}}
+    // expected-remark @+1 {{live [8, 9)}}
     %inner = gpu.alloc() : memref<4xf32>
     %t1 = gpu.memset async [%t] %outer, %x : memref<4xf32>, f32
     %t2 = gpu.memset async [%t1] %inner, %x : memref<4xf32>, f32
     scf.yield %t2 : !gpu.async.token
   }                                                         // 10
+  gpu.wait [%last]
+  return
+}
+
+func.func @overtaken_by_the_host(%x: f32, %n: index, %i0: index) {
+  %t0 = gpu.wait async
+  %last = scf.for %i = %n to %n step %n iter_args(%t = %t0) -> !gpu.async.token {
+    // expected-remark @+1 {{escapes: it may still be in use when its loop allocates it again}}
+    %inner = gpu.alloc host_shared () : memref<4xf32>
+    memref.store %x, %inner[%i0] : memref<4xf32>
+    %t1 = gpu.memset async [%t] %inner, %x : memref<4xf32>, f32
+    scf.yield %t1 : !gpu.async.token
+  }
   gpu.wait [%last]
   return
 }

@@ -8,11 +8,10 @@ include "mlir/Pass/PassBase.td"
 def InlineCallsPass : Pass<"memplan-inline-calls", "::mlir::ModuleOp"> {
   let summary = "Inlines the calls that stand in the way of planning";
   let description = [{
-    Most calls stay: a private function's buffers lie at the bottom of its
-    caller's arena. That does not serve a function that returns a buffer, or a
-    call that may run beside another, so those calls are inlined. A public
-    function keeps its own arena, and calls from inside the module go to a
-    private copy. Recursive calls stay as they are.
+    Most calls stay: a called function's buffers lie at the bottom of its
+    caller's arena. That does not serve a function that returns or frees a
+    buffer, or sizes one at run time, nor a call that may run beside another,
+    so those calls are inlined. Recursive calls stay as they are.
   }];
   let options = [
     Option<"all", "all", "bool", "false",

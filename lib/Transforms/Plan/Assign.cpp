@@ -1,6 +1,6 @@
 //===- Assign.cpp - Give every buffer an offset ---------------------------===//
 //
-// A private function's buffers have the same offsets in every call, so its
+// A called function's buffers have the same offsets in every call, so its
 // callers place their own around that range:
 //
 //   offset ^  +--a--+  +------b------+

@@ -40,6 +40,8 @@ struct Contents {
   int64_t ownOps = 0;
   int depth = 0;
   bool allocates = false;
+  /// Such a size may have a bound that only the caller knows.
+  bool allocatesDynamically = false;
   bool frees = false;
   bool forbidsReuse = false;
   bool growsStack = false;
@@ -119,7 +121,13 @@ Contents CallInliner::survey(FunctionOpInterface function) {
       found.depth = std::max(found.depth, getDepth(op));
     bool isStack = isa<memref::AllocaOp>(op);
     found.growsStack |= isStack;
-    found.allocates |= !isStack && hasEffect<MemoryEffects::Allocate>(op);
+    bool allocates = !isStack && hasEffect<MemoryEffects::Allocate>(op);
+    found.allocates |= allocates;
+    found.allocatesDynamically |=
+        allocates && llvm::any_of(op->getResultTypes(), [](Type type) {
+          auto buffer = dyn_cast<MemRefType>(type);
+          return buffer && !buffer.hasStaticShape();
+        });
     found.frees |= hasEffect<MemoryEffects::Free>(op);
     found.forbidsReuse |= op->hasAttr(kNoReuseAttr);
     if (auto call = dyn_cast<func::CallOp>(op))
@@ -144,7 +152,7 @@ bool CallInliner::shouldInline(func::CallOp call, func::FuncOp callee) {
   auto hasBuffer = [](TypeRange types) {
     return llvm::any_of(types, llvm::IsaPred<BaseMemRefType>);
   };
-  return inlinesAll || held.forbidsReuse || hasBuffer(call.getResultTypes()) ||
+  return inlinesAll || held.forbidsReuse || held.allocatesDynamically || hasBuffer(call.getResultTypes()) ||
          (held.frees && hasBuffer(call.getOperandTypes())) ||
          (held.allocates && isConcurrent(call));
 }

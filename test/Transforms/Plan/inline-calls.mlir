@@ -50,6 +50,19 @@ func.func @concurrent_calls(%n: index) {
   return
 }
 
+func.func private @sized(%n: index) {
+  %a = memref.alloc(%n) : memref<?xf32>
+  return
+}
+
+// CHECK-LABEL: func @size_from_caller
+func.func @size_from_caller() {
+  %c8 = arith.constant 8 : index
+  // CHECK: memref.alloc(%c8)
+  call @sized(%c8) : (index) -> ()
+  return
+}
+
 // ALL-LABEL: func @recursive
 func.func @recursive() -> memref<f32> {
   // ALL-NEXT: call @recursive
