@@ -169,7 +169,8 @@ static bool isChainedTo(BlockArgument carried) {
   DenseSet<Value> chain = {carried};
   for (Operation &op : *carried.getOwner()) {
     bool isChained =
-        isAsynchronous(&op) && llvm::any_of(op.getOperands(), [&](Value operand) {
+        isAsynchronous(&op) &&
+        llvm::any_of(op.getOperands(), [&](Value operand) {
           return isToken(operand.getType()) && chain.contains(operand);
         });
     if (isChained)

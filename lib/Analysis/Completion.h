@@ -31,7 +31,7 @@ private:
   mlir::Operation *getEarlier(mlir::Operation *lhs, mlir::Operation *rhs) const;
   mlir::Operation *followToken(mlir::Value token) const;
   mlir::Operation *followYield(mlir::OpOperand &yield,
- mlir::Operation *between) const;
+                               mlir::Operation *between) const;
   mlir::Operation *followUse(mlir::OpOperand &use) const;
 
   const Timeline &timeline;

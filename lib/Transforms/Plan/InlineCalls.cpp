@@ -152,7 +152,8 @@ bool CallInliner::shouldInline(func::CallOp call, func::FuncOp callee) {
   auto hasBuffer = [](TypeRange types) {
     return llvm::any_of(types, llvm::IsaPred<BaseMemRefType>);
   };
-  return inlinesAll || held.forbidsReuse || held.allocatesDynamically || hasBuffer(call.getResultTypes()) ||
+  return inlinesAll || held.forbidsReuse || held.allocatesDynamically ||
+         hasBuffer(call.getResultTypes()) ||
          (held.frees && hasBuffer(call.getOperandTypes())) ||
          (held.allocates && isConcurrent(call));
 }
