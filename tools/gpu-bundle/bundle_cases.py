@@ -94,8 +94,8 @@ def gather(p: Program, rows: int, columns: int) -> Tensor:
 
 
 def resample(p: Program, side: int) -> Tensor:
-    """Adds a sheared image to another. Computed coordinates make it a texture."""
-    image = p.argument(side, side)
+    """Adds a sheared image to another."""
+    image = p.argument(side, side, memory="texture")
     body = (
         "%i = linalg.index 0 : index; %j = linalg.index 1 : index; "
         "%two = arith.constant 2 : index; %sum = arith.addi %i, %j : index; "

@@ -13,6 +13,8 @@ class Tensor:
     element: str = "f32"
     # For an integer argument: its values lie below this.
     limit: int = 0
+    # For an argument: where kernels must read it from, if not where MemPlan chooses.
+    memory: str = ""
 
     @property
     def type(self) -> str:
@@ -26,8 +28,10 @@ class Program:
     arguments: list[Tensor] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
 
-    def argument(self, *shape: int, element: str = "f32", limit: int = 0) -> Tensor:
-        self.arguments.append(Tensor(f"%arg{len(self.arguments)}", shape, element, limit))
+    def argument(
+        self, *shape: int, element: str = "f32", limit: int = 0, memory: str = ""
+    ) -> Tensor:
+        self.arguments.append(Tensor(f"%arg{len(self.arguments)}", shape, element, limit, memory))
         return self.arguments[-1]
 
     def emit(self, operation: str, shape: Shape) -> Tensor:
@@ -95,6 +99,10 @@ class Program:
         return self.apply(notation, [lhs, rhs], body, shape=shape)
 
     def render(self, result: Tensor) -> str:
-        parameters = ", ".join(f"{tensor.name}: {tensor.type}" for tensor in self.arguments)
+        parameters = ", ".join(
+            f"{tensor.name}: {tensor.type}"
+            + (tensor.memory and f' {{memplan.memory = "{tensor.memory}"}}')
+            for tensor in self.arguments
+        )
         body = "\n".join([*self.lines, f"return {result.name} : {result.type}"])
         return f"func.func @main({parameters}) -> {result.type} {{\n{body}\n}}\n"
