@@ -48,8 +48,7 @@ struct Rating {
 class OrderSearch {
 public:
   explicit OrderSearch(Schedule &schedule);
-  /// Nothing, if no better order was found.
-  std::optional<Order> run();
+  Order run();
 
 private:
   /// A temporary's first and last use, as places in an order.
@@ -300,12 +299,17 @@ bool OrderSearch::improve() {
   return false;
 }
 
-std::optional<Order> OrderSearch::run() {
-  int64_t original = rating.peak;
-  adopt(deferProducers());
+Order OrderSearch::run() {
+  // Shorter lifetimes are welcome even where the peak stays.
+  if (Order deferred = deferProducers(); rate(deferred).peak <= rating.peak) {
+    best = std::move(deferred);
+    rating = rate(best);
+  }
+  Order settled = best;
+  int64_t peak = rating.peak;
   for (bool improved = true; improved && visited < kMaxStepsVisited;)
     improved = improve();
-  return rating.peak < original ? std::optional(best) : std::nullopt;
+  return rating.peak < peak ? best : settled;
 }
 
 /// Any other op goes just before the first step that needs it.
@@ -330,8 +334,9 @@ static void applyOrder(Schedule &schedule, const Order &order) {
 }
 
 bool memplan::reorderSteps(Schedule &schedule, const Tradeoff &) {
-  std::optional<Order> order = OrderSearch(schedule).run();
-  if (order)
-    applyOrder(schedule, *order);
-  return order.has_value();
+  Order order = OrderSearch(schedule).run();
+  if (llvm::is_sorted(order))
+    return false;
+  applyOrder(schedule, order);
+  return true;
 }

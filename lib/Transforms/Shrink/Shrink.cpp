@@ -66,7 +66,7 @@ static constexpr Technique kTechniques[] = {
     {"fold", foldMovements, ShrinkLevel::Free, true},
     {"fuse", fuseElementwise, ShrinkLevel::Free, true},
     {"write-through", writeThrough, ShrinkLevel::Free, true},
-    {"reorder", reorderSteps, ShrinkLevel::Free, false},
+    {"reorder", reorderSteps, ShrinkLevel::Free, true},
     {"recompute", recomputeValues, ShrinkLevel::Max, false},
     {"tile", tileChains, ShrinkLevel::Max, false},
     kInPlace};

@@ -15,7 +15,7 @@
 using namespace mlir;
 using namespace memplan;
 
-static constexpr int kMaxUnitsInChain = 18;
+static constexpr int kMaxUnitsInChain = 24;
 static constexpr int kPassCounts[] = {2, 3, 4, 6, 8, 12, 16};
 
 namespace {
