@@ -242,6 +242,22 @@ class Writer:
         self.generic([(row, [f"d{dim}"])], (result, result.dims), [])
         self.keep(result)
 
+    def upsample(self):
+        view = self.pick()
+        result = self.target([view.shape[0] * 2, *view.shape[1:]], view)
+        first = self.rng.choice(["d0 floordiv 2", f"d0 mod {view.shape[0]}"])
+        body = self.mix(1, len(view.shape)) if self.chance(0.3) else []
+        self.generic([(view, [first, *view.dims[1:]])], (result, result.dims), body)
+        self.keep(result)
+
+    def bypass(self):
+        """A cheap value that is wanted before and after some other work."""
+        saved = self.iota(self.pick().shape)
+        self.digest(saved)
+        self.rng.choice([self.contract, self.convolve, self.concatenate])()
+        self.observe()
+        self.digest(saved)
+
     def duplicate(self):
         view = self.pick()
         result = self.target(view.shape, view)
@@ -371,9 +387,9 @@ class Writer:
     def moves(self, count):
         common = [self.elementwise] * 4 + [self.transpose, self.contract, self.convolve] * 2
         common += [self.pad, self.concatenate, self.reshape, self.subview, self.broadcast]
-        common += [self.duplicate, self.reduce, self.zeros, self.convert]
+        common += [self.duplicate, self.reduce, self.zeros, self.convert, self.upsample]
         rare = [self.update] * 3 + [self.gather, self.store_loop, self.alias, self.observe]
-        rare += [self.output, self.region]
+        rare += [self.output, self.region, self.bypass]
         for _ in range(count):
             self.rng.choice(rare if self.chance(self.disorder) else common)()
             self.pool = [view for view in self.pool if math.prod(view.shape) < 4000] or [

@@ -15,6 +15,7 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
 bool Buffer::isWrittenIn(int first, int last) const {
   auto next = writes.lower_bound(first);

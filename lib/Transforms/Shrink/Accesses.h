@@ -16,8 +16,10 @@
 #include <set>
 
 namespace memplan {
-
 class Calls;
+} // namespace memplan
+
+namespace memplan::shrink {
 
 struct Buffer {
   enum class Kind : uint8_t {
@@ -102,6 +104,6 @@ private:
   llvm::DenseMap<mlir::Value, Buffer *> byRoot;
 };
 
-} // namespace memplan
+} // namespace memplan::shrink
 
 #endif // MEMPLAN_TRANSFORMS_SHRINK_ACCESSES_H

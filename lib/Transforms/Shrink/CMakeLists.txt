@@ -6,6 +6,7 @@ add_memplan_library(MemPlanShrink
   Merge.cpp
   Nest.cpp
   NestBuilder.cpp
+  NestReader.cpp
   Profile.cpp
   Recompute.cpp
   Reorder.cpp

@@ -8,6 +8,7 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
 std::optional<unsigned> Footprint::findDim(Axis axis) const {
   const Axis *found = llvm::find(axes, axis);
@@ -63,7 +64,7 @@ static bool canJoinChain(const Step &step) {
          });
 }
 
-Footprints memplan::findFootprints(Schedule &schedule) {
+Footprints shrink::findFootprints(Schedule &schedule) {
   Footprints footprints(schedule.size());
   for (int position = 0; position < schedule.size(); ++position) {
     const Step &step = schedule[position];
@@ -91,10 +92,10 @@ void Chain::addBand(Buffer &buffer, Axis axis) {
 static std::optional<unsigned> findRowLoop(const Nest &nest,
                                            const Subscript &subscript) {
   SmallVector<unsigned> loops = subscript.getLoops();
-  if (loops.size() > 1)
-    llvm::erase_if(loops,
-                   [&](unsigned loop) { return nest.isReduction[loop]; });
-  return loops.size() == 1 ? std::optional(loops.front()) : std::nullopt;
+  for (unsigned loop : loops)
+    if (!nest.isReduction[loop])
+      return loop;
+  return loops.empty() ? std::nullopt : std::optional(loops.front());
 }
 
 /// Gives a loop to each step that touches a band, and an axis to each buffer
@@ -152,14 +153,15 @@ LogicalResult Chain::addMember(int position, unsigned loop) {
       return failure();
     Subscript window = operand.subscripts[*dim];
     int64_t factor = std::exchange(window.factors[loop], 0);
-    if (factor == 0 ||
-        (operand.isOutput && (factor != 1 || !window.getLoops().empty())))
+    // Each trip must write rows of its own, and leave none out.
+    int64_t height = window.getMax(nest.ranges) - window.constant + 1;
+    if (factor == 0 || (operand.isOutput && factor != height))
       return failure();
     member.links.push_back({&operand,
                             unsigned(band - bands.begin()),
                             *dim,
                             factor,
-                            {window.constant, window.getMax(nest.ranges) + 1}});
+                            {window.constant, window.constant + height}});
   }
   members.push_back(std::move(member));
   return success();

@@ -25,7 +25,7 @@
 #include "Transforms/Shrink/Schedule.h"
 #include "llvm/ADT/MapVector.h"
 
-namespace memplan {
+namespace memplan::shrink {
 
 /// A dimension of a buffer, whatever shape the buffer is seen in.
 struct Axis {
@@ -126,6 +126,6 @@ private:
   llvm::SmallVector<Member, 0> members;
 };
 
-} // namespace memplan
+} // namespace memplan::shrink
 
 #endif // MEMPLAN_TRANSFORMS_SHRINK_CHAIN_H

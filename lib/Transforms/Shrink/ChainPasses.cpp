@@ -5,6 +5,7 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
 void Chain::Rows::cover(Rows other) {
   if (size() == 0)
@@ -36,8 +37,12 @@ std::optional<Chain::Pass> Chain::plan(int index, int passes) const {
       Rows rows = pass.rows[link.band];
       if (!finished[link.band])
         finished[link.band] = rows;
-      trips.cover({std::max<int64_t>(rows.begin - link.window.begin, 0),
-                   std::min(rows.end - link.window.begin, range)});
+      if (rows.size() != 0)
+        trips.cover(
+            {std::max<int64_t>(rows.begin - link.window.begin, 0) / link.factor,
+             std::min(llvm::divideCeilSigned(rows.end - link.window.begin,
+                                             link.factor),
+                      range)});
     }
     if (trips.size() == 0)
       continue;
@@ -128,7 +133,7 @@ void Chain::build(OpBuilder &builder, const Pass &pass) const {
       operand.subscripts[link.dim].constant -= rows.begin;
     }
     nest.restrictLoop(member.loop, trips.begin, trips.size());
-    memplan::build(builder, std::move(nest));
+    shrink::build(builder, std::move(nest));
   }
 }
 

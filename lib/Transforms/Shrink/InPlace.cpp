@@ -4,8 +4,9 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
-bool memplan::overlayOutputs(Schedule &schedule, const Tradeoff &) {
+bool shrink::overlayOutputs(Schedule &schedule, const Tradeoff &) {
   // An output is defined anew, so that its input's definition comes first.
   DenseMap<const Buffer *, Value> renewed;
   for (int position = 0; position < schedule.size(); ++position) {

@@ -15,6 +15,7 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
 /// A merged op stays within what a kernel's parameters and registers can hold.
 static constexpr size_t kMaxMergedInputs = 12, kMaxMergedOps = 96;
@@ -225,7 +226,7 @@ static bool staysInMemorySpace(const Nest &nest) {
   });
 }
 
-bool memplan::foldMovements(Schedule &schedule, const Tradeoff &) {
+bool shrink::foldMovements(Schedule &schedule, const Tradeoff &) {
   bool changed = false;
   bool hasLinalg = !schedule.getBlock().getOps<linalg::LinalgOp>().empty();
   for (int position = 0; position < schedule.size(); ++position) {
@@ -256,7 +257,7 @@ static bool isReadAtMostOnce(Schedule &schedule, const Buffer &value) {
   return iterations <= producer.countIterations();
 }
 
-bool memplan::fuseElementwise(Schedule &schedule, const Tradeoff &) {
+bool shrink::fuseElementwise(Schedule &schedule, const Tradeoff &) {
   bool changed = false;
   for (int position = 0; position < schedule.size(); ++position)
     if (Buffer *value = schedule.getProducedValue(position))

@@ -3,120 +3,12 @@
 #include "Transforms/Shrink/Nest.h"
 
 #include "Transforms/Shrink/Views.h"
-#include "memplan/Range/CheckedInt.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace memplan;
-
-/// Below this many elements, no arithmetic on subscripts can overflow.
-static constexpr int64_t kMaxElements = int64_t(1) << 48;
-
-static bool hasTameShape(Value value) {
-  auto type = dyn_cast<MemRefType>(value.getType());
-  if (!type || !type.isStrided())
-    return false;
-  CheckedInt elements = 1;
-  for (int64_t extent : type.getShape())
-    elements *= ShapedType::isDynamic(extent) ? 1 : extent;
-  return elements.valueOr(0) > 0 && elements.valueOr(0) < kMaxElements;
-}
-
-static LogicalResult addOperand(Nest &nest, NestOperand operand, AffineMap map,
-                                bool isOutput) {
-  if (isa<ShapedType>(operand.value.getType()) &&
-      !(hasTameShape(operand.value) && hasTameShape(getRoot(operand.value))))
-    return failure();
-  for (auto [dim, expr] : llvm::enumerate(map.getResults())) {
-    std::optional<Subscript> subscript =
-        Subscript::parse(expr, nest.ranges.size());
-    if (!subscript)
-      return failure();
-    std::optional<unsigned> loop = subscript->getPlainLoop();
-    if (loop && !operand.getType().isDynamicDim(dim))
-      nest.ranges[*loop] = operand.getType().getDimSize(dim);
-    operand.subscripts.push_back(*subscript);
-  }
-  (isOutput ? nest.outputs : nest.inputs).push_back(std::move(operand));
-  return success();
-}
-
-static void setLoops(Nest &nest, unsigned count) {
-  nest.ranges.assign(count, ShapedType::kDynamic);
-  nest.isReduction.assign(count, false);
-  for (unsigned loop = 0; loop < count; ++loop)
-    nest.payload.indices.push_back(Subscript::ofLoop(loop, count));
-}
-
-static LogicalResult readCopy(Nest &nest, memref::CopyOp copy) {
-  auto type = dyn_cast<MemRefType>(copy.getSource().getType());
-  if (!type)
-    return failure();
-  setLoops(nest, type.getRank());
-  auto map =
-      AffineMap::getMultiDimIdentityMap(type.getRank(), type.getContext());
-  return success(
-      succeeded(addOperand(nest, {copy.getSource()}, map, false)) &&
-      succeeded(addOperand(nest, {.value = copy.getTarget(), .isRead = false},
-                           map, true)));
-}
-
-static LogicalResult readStructured(Nest &nest, linalg::LinalgOp op) {
-  auto isNested = [&](linalg::LinalgOp other) {
-    return other == op ? WalkResult::advance() : WalkResult::interrupt();
-  };
-  if (op->hasAttr("library_call") || op->walk(isNested).wasInterrupted())
-    return failure();
-  setLoops(nest, op.getNumLoops());
-  nest.payload.body = op.getBlock();
-  for (auto [loop, kind] : llvm::enumerate(op.getIteratorTypesArray()))
-    nest.isReduction[loop] = kind != utils::IteratorType::parallel;
-  for (auto [use, map] :
-       llvm::zip(op->getOpOperands(), op.getIndexingMapsArray())) {
-    BlockArgument argument = op.getMatchingBlockArgument(&use);
-    if (failed(addOperand(nest,
-                          {use.get(), {}, argument, !argument.use_empty()}, map,
-                          op.isDpsInit(&use))))
-      return failure();
-  }
-  return success();
-}
-
-/// Whether whatever is dynamic in an operand's subscripts is a whole loop over
-/// a whole dimension.
-static bool hasTameSubscripts(const Nest &nest, const NestOperand &operand) {
-  for (auto [dim, subscript] : llvm::enumerate(operand.subscripts)) {
-    if (subscript.isZero() || subscript.getPlainLoop())
-      continue;
-    if (operand.getType().isDynamicDim(dim))
-      return false;
-    for (unsigned loop : subscript.getLoops())
-      if (ShapedType::isDynamic(nest.ranges[loop]))
-        return false;
-  }
-  return true;
-}
-
-std::optional<Nest> Nest::of(Operation *op) {
-  Nest nest{op};
-  LogicalResult read = failure();
-  if (auto copy = dyn_cast<memref::CopyOp>(op))
-    read = readCopy(nest, copy);
-  else if (auto structured = dyn_cast<linalg::LinalgOp>(op))
-    read = readStructured(nest, structured);
-  if (failed(read) || nest.outputs.empty())
-    return std::nullopt;
-  for (const NestOperand &operand : nest.getOperands())
-    if (!hasTameSubscripts(nest, operand))
-      return std::nullopt;
-  // Drops the loops of one trip from the subscripts.
-  nest.reindex(llvm::to_vector(nest.payload.indices),
-               llvm::to_vector(nest.ranges),
-               SmallVector<bool>(nest.isReduction));
-  return nest;
-}
+using namespace memplan::shrink;
 
 //===----------------------------------------------------------------------===//
 // The body

@@ -14,7 +14,7 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
 
-namespace memplan {
+namespace memplan::shrink {
 
 struct NestOperand {
   /// A memref or, for an input, a scalar.
@@ -107,6 +107,6 @@ bool canBuild(const Nest &nest);
 /// where it can be.
 mlir::Operation *build(mlir::OpBuilder &builder, Nest nest);
 
-} // namespace memplan
+} // namespace memplan::shrink
 
 #endif // MEMPLAN_TRANSFORMS_SHRINK_NEST_H

@@ -15,6 +15,7 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
 namespace {
 /// The view that suits an operand's subscripts, and its subscripts in the view.
@@ -95,7 +96,7 @@ static void markPlainLoops(ArrayRef<Subscript> subscripts,
       isPlain[*loop] = true;
 }
 
-bool memplan::canBuild(const Nest &nest) {
+bool shrink::canBuild(const Nest &nest) {
   SmallVector<bool> hasRange = llvm::map_to_vector(
       nest.ranges, [](int64_t range) { return range == 1; });
   for (const NestOperand &operand : nest.getOperands()) {
@@ -106,6 +107,15 @@ bool memplan::canBuild(const Nest &nest) {
     markPlainLoops(fitting.subscripts, hasRange);
   }
   return !llvm::is_contained(hasRange, false);
+}
+
+static bool hasNoDivision(AffineMap map) {
+  bool divides = false;
+  map.walkExprs([&](AffineExpr expr) {
+    divides |= expr.getKind() == AffineExprKind::FloorDiv ||
+               expr.getKind() == AffineExprKind::Mod;
+  });
+  return !divides;
 }
 
 /// Whether the original op does what `nest` does, given its operands.
@@ -119,6 +129,10 @@ static bool fitsOriginalOp(const Nest &nest) {
     loops.push_back(Subscript::ofLoop(loop, nest.ranges.size()));
   original.reindex(loops, nest.ranges, nest.isReduction);
   auto structured = dyn_cast<linalg::LinalgOp>(nest.op);
+  // A division that is linear over the old ranges may not be over new ones.
+  if (structured &&
+      !llvm::all_of(structured.getIndexingMapsArray(), hasNoDivision))
+    return false;
   if (structured && structured.hasIndexSemantics() &&
       original.payload.indices != nest.payload.indices)
     return false;
@@ -265,7 +279,7 @@ Operation *GenericBuilder::build() {
   return generic;
 }
 
-Operation *memplan::build(OpBuilder &builder, Nest nest) {
+Operation *shrink::build(OpBuilder &builder, Nest nest) {
   Location loc = nest.op->getLoc();
   SmallVector<Fitting, 0> fittings;
   for (const NestOperand &operand : nest.getOperands())

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 using namespace memplan;
+using namespace memplan::shrink;
 
 void Profile::add(int begin, int end, int64_t bytes) {
   if (begin < end && bytes != 0)

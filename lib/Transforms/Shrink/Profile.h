@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace memplan {
+namespace memplan::shrink {
 
 /// A number for each step, at first zero. Both operations take half-open runs
 /// of steps, and logarithmic time.
@@ -38,6 +38,6 @@ private:
   std::vector<Node> nodes;
 };
 
-} // namespace memplan
+} // namespace memplan::shrink
 
 #endif // MEMPLAN_TRANSFORMS_SHRINK_PROFILE_H

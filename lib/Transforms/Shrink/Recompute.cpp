@@ -4,6 +4,7 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
 /// The bytes of a step's inputs that would have to stay live until `position`.
 static int64_t countInputsKept(const Step &step, const Buffer &value,
@@ -15,7 +16,7 @@ static int64_t countInputsKept(const Step &step, const Buffer &value,
   return bytes;
 }
 
-bool memplan::recomputeValues(Schedule &schedule, const Tradeoff &tradeoff) {
+bool shrink::recomputeValues(Schedule &schedule, const Tradeoff &tradeoff) {
   const Profile &profile = schedule.getProfile();
   // Steps somewhat below the peak are the next to hold it up.
   int64_t high = std::max(tradeoff.goal, profile.getPeak() / 4 * 3);

@@ -14,6 +14,7 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
 static constexpr int64_t kMaxStepsVisited = 4'000'000;
 static constexpr size_t kBuffersTriedPerPeak = 6;
@@ -333,7 +334,7 @@ static void applyOrder(Schedule &schedule, const Order &order) {
     op->moveBefore(&block, block.end());
 }
 
-bool memplan::reorderSteps(Schedule &schedule, const Tradeoff &) {
+bool shrink::reorderSteps(Schedule &schedule, const Tradeoff &) {
   Order order = OrderSearch(schedule).run();
   if (llvm::is_sorted(order))
     return false;

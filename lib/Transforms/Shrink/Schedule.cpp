@@ -2,8 +2,11 @@
 
 #include "Transforms/Shrink/Schedule.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
 bool Step::isFill() const {
   return nest && accesses.size() == 1 && accesses.front().overwrites &&
@@ -62,9 +65,12 @@ static bool haveSameBytes(const Buffer &lhs, const Buffer &rhs) {
 
 SmallVector<Overlay, 2> Schedule::getPossibleOverlays(int position) const {
   SmallVector<Overlay, 2> overlays;
+  // A copy may become a `memcpy`, whose operands must not overlap.
+  if (!allowsOverlays || isa_and_present<memref::CopyOp>(steps[position].op))
+    return overlays;
   const Accesses &accesses = steps[position].accesses;
   for (const Access &output : accesses)
-    if (allowsOverlays && output.overwrites && output.buffer->isTemporary())
+    if (output.overwrites && output.buffer->isTemporary())
       for (const Access &input : accesses)
         if (input.isInStep && input.buffer->isTemporary() &&
             haveSameBytes(*input.buffer, *output.buffer))

@@ -6,7 +6,7 @@
 #include "Transforms/Shrink/Accesses.h"
 #include "Transforms/Shrink/Profile.h"
 
-namespace memplan {
+namespace memplan::shrink {
 
 /// An op of the block that touches memory, or has some other effect.
 struct Step {
@@ -85,6 +85,6 @@ private:
   std::vector<int64_t> overlaid;
 };
 
-} // namespace memplan
+} // namespace memplan::shrink
 
 #endif // MEMPLAN_TRANSFORMS_SHRINK_SCHEDULE_H

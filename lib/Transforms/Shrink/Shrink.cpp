@@ -29,6 +29,7 @@ namespace memplan {
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
 namespace {
 struct Technique {

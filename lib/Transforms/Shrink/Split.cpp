@@ -11,8 +11,9 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
-IntervalOp memplan::renew(IntervalOp interval, ArrayRef<Operation *> users) {
+IntervalOp shrink::renew(IntervalOp interval, ArrayRef<Operation *> users) {
   auto twin = cast<IntervalOp>(OpBuilder(users.front()).clone(*interval));
   if (failed(redirectAccesses(users, interval, twin)))
     llvm::report_fatal_error("an op refused the twin of its interval");
@@ -76,7 +77,7 @@ static bool split(Schedule &schedule, const Buffer &buffer) {
   return changed;
 }
 
-bool memplan::splitLifetimes(Schedule &schedule, const Tradeoff &) {
+bool shrink::splitLifetimes(Schedule &schedule, const Tradeoff &) {
   bool changed = false;
   for (const Buffer &buffer : schedule.getBuffers().getAll())
     if (buffer.getPlainInterval() && buffer.isConfined)

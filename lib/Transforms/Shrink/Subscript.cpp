@@ -6,6 +6,7 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
 Subscript Subscript::ofLoop(unsigned loop, unsigned numLoops) {
   Subscript result(numLoops);
@@ -13,30 +14,50 @@ Subscript Subscript::ofLoop(unsigned loop, unsigned numLoops) {
   return result;
 }
 
-std::optional<Subscript> Subscript::parse(AffineExpr expr, unsigned numLoops) {
-  if (auto loop = dyn_cast<AffineDimExpr>(expr))
-    return ofLoop(loop.getPosition(), numLoops);
-  Subscript result(numLoops);
+/// The quotient or remainder of a division, if each term belongs to just one.
+static std::optional<Subscript> divide(Subscript rest, int64_t divisor,
+                                       bool wantsQuotient,
+                                       ArrayRef<int64_t> ranges) {
+  if (divisor == 0 || llvm::any_of(rest.getLoops(), [&](unsigned loop) {
+        return ranges[loop] < 0;
+      }))
+    return std::nullopt;
+  Subscript quotient = rest;
+  quotient.constant /= divisor;
+  for (int64_t &factor : quotient.factors)
+    factor /= divisor;
+  rest.add(quotient, -divisor);
+  if (rest.getMax(ranges) >= divisor)
+    return std::nullopt;
+  return wantsQuotient ? quotient : rest;
+}
+
+std::optional<Subscript> Subscript::parse(AffineExpr expr,
+                                          ArrayRef<Subscript> dims,
+                                          ArrayRef<int64_t> ranges) {
+  if (auto dim = dyn_cast<AffineDimExpr>(expr))
+    return dims[dim.getPosition()];
+  Subscript result(ranges.size());
   if (auto constant = dyn_cast<AffineConstantExpr>(expr)) {
     result.constant = constant.getValue();
     return llvm::isUInt<31>(result.constant) ? std::optional(result)
                                              : std::nullopt;
   }
-  if (expr.getKind() != AffineExprKind::Add &&
-      expr.getKind() != AffineExprKind::Mul)
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
     return std::nullopt;
-  auto binary = cast<AffineBinaryOpExpr>(expr);
-  std::optional<Subscript> lhs = parse(binary.getLHS(), numLoops);
-  std::optional<Subscript> rhs = parse(binary.getRHS(), numLoops);
-  if (!lhs || !rhs)
+  std::optional<Subscript> lhs = parse(binary.getLHS(), dims, ranges);
+  std::optional<Subscript> rhs = parse(binary.getRHS(), dims, ranges);
+  AffineExprKind kind = expr.getKind();
+  if (!lhs || !rhs || kind == AffineExprKind::CeilDiv ||
+      (kind != AffineExprKind::Add && !rhs->getLoops().empty()))
     return std::nullopt;
-  if (expr.getKind() == AffineExprKind::Add) {
-    lhs->add(*rhs);
-    return lhs;
-  }
-  if (!rhs->getLoops().empty())
-    return std::nullopt;
-  result.add(*lhs, rhs->constant);
+  if (kind == AffineExprKind::FloorDiv || kind == AffineExprKind::Mod)
+    return divide(*lhs, rhs->constant, kind == AffineExprKind::FloorDiv,
+                  ranges);
+  if (kind == AffineExprKind::Add)
+    result = *rhs;
+  result.add(*lhs, kind == AffineExprKind::Mul ? rhs->constant : 1);
   return result;
 }
 

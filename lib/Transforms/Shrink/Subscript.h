@@ -6,7 +6,7 @@
 #include "mlir/IR/AffineExpr.h"
 #include "llvm/ADT/SmallVector.h"
 
-namespace memplan {
+namespace memplan::shrink {
 
 /// `constant + factors[0] * loop0 + factors[1] * loop1 + ...`, with no term
 /// negative.
@@ -16,9 +16,11 @@ struct Subscript {
 
   explicit Subscript(unsigned numLoops) : factors(numLoops, 0) {}
   static Subscript ofLoop(unsigned loop, unsigned numLoops);
-  /// Nothing, if `expr` has another form.
+  /// `expr`, where `dims` gives each of its dimensions in terms of loops that
+  /// have `ranges`. Nothing, if that is not linear.
   static std::optional<Subscript> parse(mlir::AffineExpr expr,
-                                        unsigned numLoops);
+                                        llvm::ArrayRef<Subscript> dims,
+                                        llvm::ArrayRef<int64_t> ranges);
 
   void add(const Subscript &other, int64_t scale = 1);
   /// Replaces each loop by a function of `numLoops` other loops.
@@ -38,6 +40,6 @@ struct Subscript {
   bool operator==(const Subscript &) const = default;
 };
 
-} // namespace memplan
+} // namespace memplan::shrink
 
 #endif // MEMPLAN_TRANSFORMS_SHRINK_SUBSCRIPT_H

@@ -10,7 +10,7 @@
 
 #include "Transforms/Shrink/Schedule.h"
 
-namespace memplan {
+namespace memplan::shrink {
 
 /// How far work may be traded for memory.
 struct Tradeoff {
@@ -48,6 +48,6 @@ bool overlayOutputs(Schedule &schedule, const Tradeoff &);
 /// Gives `users` an interval of their own, just before the first of them.
 IntervalOp renew(IntervalOp interval, llvm::ArrayRef<mlir::Operation *> users);
 
-} // namespace memplan
+} // namespace memplan::shrink
 
 #endif // MEMPLAN_TRANSFORMS_SHRINK_TECHNIQUES_H

@@ -14,8 +14,9 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
-static constexpr int kMaxUnitsInChain = 24;
+static constexpr int kMaxUnitsInChain = 20, kMaxStepsInUnit = 8;
 static constexpr int kPassCounts[] = {2, 3, 4, 6, 8, 12, 16};
 
 namespace {
@@ -38,6 +39,8 @@ public:
 
 private:
   void findCuts();
+  bool isEpilogue(int begin, int end) const;
+  void dropCutsBeforeEpilogues();
   Buffer *findSeed(int begin, int end) const;
   int64_t countLiveBefore(int position) const;
   void addChains(int firstCut, int lastCut);
@@ -91,6 +94,26 @@ void ChainChooser::findCuts() {
   }
   cuts.push_back(schedule.size());
   cuts.erase(llvm::unique(cuts), cuts.end());
+}
+
+/// Whether these steps only map what is live to about as much.
+bool ChainChooser::isEpilogue(int begin, int end) const {
+  for (int position = begin; position < end; ++position)
+    if (!footprints[position] || !schedule[position].nest->isElementwise())
+      return false;
+  int64_t before = countLiveBefore(begin);
+  return end == schedule.size() || countLiveBefore(end) <= before + before / 4;
+}
+
+/// A chain may as well end after an epilogue as before it.
+void ChainChooser::dropCutsBeforeEpilogues() {
+  SmallVector<int> kept = {0};
+  for (size_t cut = 1; cut < cuts.size(); ++cut)
+    if (cut + 1 == cuts.size() || !footprints[cuts[cut] - 1] ||
+        cuts[cut + 1] - kept.back() > kMaxStepsInUnit ||
+        !isEpilogue(cuts[cut], cuts[cut + 1]))
+      kept.push_back(cuts[cut]);
+  cuts = std::move(kept);
 }
 
 /// The largest temporary that is born and dies among these steps.
@@ -167,6 +190,7 @@ bool ChainChooser::run() {
   if (profile.getPeak() <= floor || affordableSteps == 0)
     return false;
   findCuts();
+  dropCutsBeforeEpilogues();
   options.resize(cuts.size());
   for (int last = 1; last < std::ssize(cuts); ++last) {
     options[last].push_back(
@@ -202,6 +226,6 @@ bool ChainChooser::run() {
   return changed;
 }
 
-bool memplan::tileChains(Schedule &schedule, const Tradeoff &tradeoff) {
+bool shrink::tileChains(Schedule &schedule, const Tradeoff &tradeoff) {
   return ChainChooser(schedule, tradeoff).run();
 }

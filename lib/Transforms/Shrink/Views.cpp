@@ -11,8 +11,9 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
-bool memplan::isPlainView(Operation *op) {
+bool shrink::isPlainView(Operation *op) {
   if (auto slice = dyn_cast_if_present<memref::SubViewOp>(op))
     return llvm::all_of(slice.getStaticStrides(),
                         [](int64_t stride) { return stride > 0; });
@@ -20,7 +21,7 @@ bool memplan::isPlainView(Operation *op) {
                          memref::CastOp>(op);
 }
 
-Value memplan::getRoot(Value value) {
+Value shrink::getRoot(Value value) {
   while (isPlainView(value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);
   return value;
@@ -58,8 +59,8 @@ MatchingRuns::MatchingRuns(ArrayRef<int64_t> fromShape,
   llvm::append_range(to.back(), llvm::seq<int64_t>(j, toShape.size()));
 }
 
-Value memplan::createReshape(OpBuilder &builder, Value view,
-                             ArrayRef<int64_t> shape) {
+Value shrink::createReshape(OpBuilder &builder, Value view,
+                            ArrayRef<int64_t> shape) {
   auto type = cast<MemRefType>(view.getType());
   if (type.getShape() == shape)
     return view;
@@ -111,8 +112,8 @@ static bool takesAnyLayout(Operation *op) {
          !op->hasAttr("alignment");
 }
 
-LogicalResult memplan::redirectAccesses(ArrayRef<Operation *> users, Value root,
-                                        Value replacement) {
+LogicalResult shrink::redirectAccesses(ArrayRef<Operation *> users, Value root,
+                                       Value replacement) {
   // Only a twin of the root is sure to be as well aligned.
   auto old = root.getDefiningOp<IntervalOp>();
   auto twin = replacement.getDefiningOp<IntervalOp>();
@@ -141,7 +142,7 @@ LogicalResult memplan::redirectAccesses(ArrayRef<Operation *> users, Value root,
   return success();
 }
 
-LogicalResult memplan::hoistAbove(Value value, Operation *point) {
+LogicalResult shrink::hoistAbove(Value value, Operation *point) {
   Operation *op = value.getDefiningOp();
   if (!op || op->getBlock() != point->getBlock() || op->isBeforeInBlock(point))
     return success();
@@ -158,7 +159,7 @@ LogicalResult memplan::hoistAbove(Value value, Operation *point) {
   return success();
 }
 
-void memplan::eraseUnusedViews(Operation *root) {
+void shrink::eraseUnusedViews(Operation *root) {
   root->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (op->use_empty() &&
         (isPlainView(op) ||

@@ -6,7 +6,7 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
 
-namespace memplan {
+namespace memplan::shrink {
 
 /// Whether `op` is a slice, a reshape or a cast. The offset and strides of such
 /// a view count from the start of its root, and its elements are distinct.
@@ -33,6 +33,6 @@ mlir::LogicalResult hoistAbove(mlir::Value value, mlir::Operation *point);
 /// Erases the views, intervals and constants under `root` that nothing uses.
 void eraseUnusedViews(mlir::Operation *root);
 
-} // namespace memplan
+} // namespace memplan::shrink
 
 #endif // MEMPLAN_TRANSFORMS_SHRINK_VIEWS_H

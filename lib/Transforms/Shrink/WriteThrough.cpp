@@ -12,6 +12,7 @@
 
 using namespace mlir;
 using namespace memplan;
+using namespace memplan::shrink;
 
 /// The loops that walk all of an operand's view, outermost first.
 static std::optional<SmallVector<unsigned>>
@@ -214,7 +215,7 @@ static bool reuseDonated(Schedule &schedule, Buffer &donated) {
   }
 }
 
-bool memplan::writeThrough(Schedule &schedule, const Tradeoff &) {
+bool shrink::writeThrough(Schedule &schedule, const Tradeoff &) {
   bool changed = false;
   for (int position = schedule.size() - 1; position >= 0; --position)
     changed |= forwardInputs(schedule, position);
