@@ -265,3 +265,14 @@ bool Lifetimes::areExclusive(Value lhs, const Lifetime &lhsLifetime, Value rhs,
   };
   return !existsAt(lhs, lhsLifetime, rhs) && !existsAt(rhs, rhsLifetime, lhs);
 }
+
+bool Lifetimes::join(Value lhs, Value rhs) const {
+  DenseMap<Value, int> counts;
+  for (Value buffer : {lhs, rhs})
+    for (Value alias : flow.getAliases(buffer))
+      ++counts[alias];
+  Steps own, common;
+  for (auto [alias, count] : counts)
+    (count == 1 ? own : common).cover(needs.lookup(alias).live);
+  return !common.empty() && own.end <= common.begin;
+}

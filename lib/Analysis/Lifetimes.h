@@ -42,6 +42,10 @@ public:
   bool areExclusive(mlir::Value lhs, const Lifetime &lhsLifetime,
                     mlir::Value rhs, const Lifetime &rhsLifetime) const;
 
+  /// Whether two buffers reach some alias in common, and from then on only
+  /// aliases in common.
+  bool join(mlir::Value lhs, mlir::Value rhs) const;
+
   /// Whether a buffer reaches a block argument or a region's result.
   bool passesThroughBranch(mlir::Value buffer) const {
     return branching.contains(buffer);

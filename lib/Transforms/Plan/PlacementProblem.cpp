@@ -63,14 +63,15 @@ void PlacementProblem::groupExclusive(const Lifetimes &lifetimes) {
     return occupants[index].op->getResult(0);
   };
   auto isExclusive = [&](size_t index, const Group &group) {
-    return llvm::all_of(group.members, [&](size_t member) {
-      return lifetimes.areExclusive(getBuffer(index), occupants[index].lifetime,
-                                    getBuffer(member),
-                                    occupants[member].lifetime);
-    });
+    return lifetimes.join(getBuffer(index), getBuffer(group.members.front())) &&
+           llvm::all_of(group.members, [&](size_t member) {
+             return lifetimes.areExclusive(
+                 getBuffer(index), occupants[index].lifetime, getBuffer(member),
+                 occupants[member].lifetime);
+           });
   };
-  // Only buffers that die together are merged, so that a large one never keeps
-  // its bytes for a small one's sake.
+  // Only buffers that become the same value are merged, so that a large one
+  // never keeps its bytes for a small one's sake.
   DenseMap<int64_t, SmallVector<size_t>> groupsByEnd;
   for (auto [index, occupant] : llvm::enumerate(occupants)) {
     auto interval = dyn_cast<IntervalOp>(*occupant.op);
