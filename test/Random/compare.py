@@ -18,7 +18,7 @@ from schedule import defer_work
 BATCH = 10
 TO_LLVM = (
     "func.func(convert-linalg-to-loops),convert-bufferization-to-memref,expand-strided-metadata,"
-    "lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts"
+    "lower-affine,convert-scf-to-cf,convert-to-llvm,convert-arith-to-llvm,reconcile-unrealized-casts"
 )
 # The passes that run before planning. Only the first form can hold concurrent work.
 FORMS = ["", "", "lower-affine,convert-scf-to-cf", "lower-affine,buffer-deallocation-pipeline"]
