@@ -15,9 +15,12 @@ std::string memplan::formatLocation(Location loc) {
   auto place = loc->findInstanceOf<FileLineColLoc>();
   if (!place)
     return "";
-  return (place.getFilename().getValue() + ":" + Twine(place.getLine()) + ":" +
-          Twine(place.getColumn()))
-      .str();
+  // Zero is how a location leaves a line or a column out.
+  std::string text = place.getFilename().str();
+  for (unsigned number : {place.getLine(), place.getColumn()})
+    if (number)
+      text += ":" + std::to_string(number);
+  return text;
 }
 
 SmallVector<DictionaryAttr> memplan::getRecords(Attribute list) {

@@ -156,16 +156,18 @@ static PoolUses collectUses(func::FuncOp entry) {
 
 std::vector<PlannedPool> memplan::readPools(func::FuncOp entry,
                                             const PlanOptions &options) {
-  PoolUses uses = collectUses(entry);
-  std::vector<PlannedPool> pools;
-  for (bool ofEntry : {true, false})
-    for (auto &[key, use] : uses) {
-      auto [function, op] = key;
-      if ((function == entry) != ofEntry)
-        continue;
-      PlannedPool pool = readPool(function, op, use, options);
-      if (pool.peak || !pool.buffers.empty())
-        pools.push_back(std::move(pool));
-    }
+  std::vector<PlannedPool> global, local, others;
+  for (auto &[key, use] : collectUses(entry)) {
+    auto [function, op] = key;
+    PlannedPool pool = readPool(function, op, use, options);
+    if (pool.peak || !pool.buffers.empty())
+      (function != entry ? others
+       : op.isLocal()    ? local
+                         : global)
+          .push_back(std::move(pool));
+  }
+  std::vector<PlannedPool> pools = std::move(global);
+  llvm::move(local, std::back_inserter(pools));
+  llvm::move(others, std::back_inserter(pools));
   return pools;
 }

@@ -18,8 +18,8 @@ llvm::SmallVector<mlir::DictionaryAttr> getRecords(mlir::Attribute list);
 /// A record's string, or nothing.
 std::string getText(mlir::DictionaryAttr record, llvm::StringRef key);
 
-/// Reads each function's use of each pool, the entry's first. What lasts as
-/// long as the module is listed with the entry.
+/// Reads each function's use of each pool, the entry's global ones first. What
+/// lasts as long as the module is listed with the entry.
 std::vector<PlannedPool> readPools(mlir::func::FuncOp entry,
                                    const PlanOptions &options);
 

@@ -3,6 +3,7 @@
 #include "DiagnosticPrinter.h"
 
 #include "Progress.h"
+#include "Report/Readers.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/WithColor.h"
@@ -12,14 +13,6 @@ using namespace memplan;
 using llvm::WithColor;
 
 static constexpr size_t kLongestMessage = 2000, kLongestQuote = 120;
-
-static std::string describePlace(FileLineColLoc place) {
-  std::string text = place.getFilename().str();
-  if (place.getLine())
-    text += ":" + std::to_string(place.getLine()) + ":" +
-            std::to_string(place.getColumn());
-  return text;
-}
 
 static raw_ostream &printHeading(DiagnosticSeverity severity, StringRef place) {
   switch (severity) {
@@ -68,7 +61,7 @@ static void printMessage(Diagnostic &diagnostic, FileLineColLoc place,
   std::string text = diagnostic.str();
   if (text.size() > kLongestMessage)
     text.replace(kLongestMessage, std::string::npos, "...");
-  printHeading(diagnostic.getSeverity(), place ? describePlace(place) : "")
+  printHeading(diagnostic.getSeverity(), place ? formatLocation(place) : "")
       << text << "\n";
   if (place)
     printQuote(place, sources);

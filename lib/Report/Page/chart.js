@@ -174,7 +174,10 @@ class Chart {
     canvas.addEventListener("pointerdown", (event) => canvas.setPointerCapture(event.pointerId));
     canvas.addEventListener("pointerleave", () => this.#point(null));
     canvas.addEventListener("dblclick", () => this.reset());
-    new ResizeObserver(() => this.pool && this.redraw()).observe(canvas);
+    new ResizeObserver(() => {
+      this.#point(null);
+      if (this.pool) this.paint();
+    }).observe(canvas);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
   }
 }

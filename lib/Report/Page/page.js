@@ -84,7 +84,7 @@ function showBuffers() {
     ["size", (buffer) => formatSize(buffer.size), "number"],
     ["reserved", (buffer) => formatSize(buffer.reserved), "number"],
     ["offset", (buffer) => buffer.offset ?? "not placed", "number"],
-    ["source", (buffer) => buffer.location],
+    ["source", getSource],
   ], [...buffers].sort((a, b) => b.reserved - a.reserved), (buffer) => {
     chart.focus(buffer);
     find("#picture").scrollIntoView({ block: "nearest" });
@@ -121,7 +121,7 @@ function showKernels(kernels) {
   keys.delete("placements");
   const columns = [...keys].map((key) => [
     key.replaceAll("_", " "),
-    ({ [key]: value }) => (key.includes("bytes") && value ? formatSize(value) : value ?? ""),
+    ({ [key]: value }) => (key.includes("bytes") && value >= 0 ? formatSize(value) : value ?? ""),
     kernels.some((kernel) => typeof kernel[key] === "number") ? "number" : "",
   ]);
   columns.push(["operands", (kernel) => kernel.placements
@@ -148,10 +148,10 @@ function showPlan() {
     ["saved", (saving) => formatSize(saving.bytes), "number"],
     ["more multiply-adds", (saving) => formatCost(saving.extra_multiply_adds), "number"],
     ["more operations", (saving) => formatCost(saving.extra_operations), "number"],
-  ], plan.savings ?? []);
+  ], plan.savings?.filter((saving) => saving.bytes) ?? []);
   showTable(find("#unplanned"), [
     ["shape", getShape],
-    ["source", (buffer) => buffer.location],
+    ["source", getSource],
     ["reason", (buffer) => buffer.reason, "prose"],
   ], plan.unplanned ?? []);
   showKernels(plan.kernels ?? []);

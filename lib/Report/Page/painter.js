@@ -9,7 +9,7 @@ const INK = "#16202e";
 function getLevels(pool) {
   return [
     { name: "high-water mark", bytes: pool.peak, color: "faint", style: "solid" },
-    { name: "live bound", bytes: pool.live_bound, color: "bound", style: "dashed" },
+    { name: "live bound", bytes: pool.live_bound || null, color: "bound", style: "dashed" },
     { name: "capacity", bytes: pool.capacity, color: "limit", style: "solid" },
     { name: "address limit", bytes: pool.address_limit, color: "limit", style: "dotted" },
   ].filter((level) => level.bytes !== null);
@@ -86,18 +86,17 @@ class Painter {
     const channels = this.style.getPropertyValue(`--${color}`).match(/\w\w/g).map((hex) => parseInt(hex, 16));
     const [value] = new Uint32Array(Uint8Array.of(...channels, alpha).buffer);
     const pixels = new Uint32Array(image.data.buffer);
-    // A box with room for it leaves a hairline to its neighbours.
-    const measure = (start, length) => {
-      const count = Math.round((start + length) * ratio) - Math.round(start * ratio);
-      return Math.max(count - (count > 3), smallest);
-    };
+    const measure = (start, length) =>
+      Math.max(Math.round((start + length) * ratio) - Math.round(start * ratio), smallest);
     for (const box of boxes) {
       if (!view.shows(box)) continue;
       const { x, y, width, height } = view.toPixels(box);
-      const across = measure(x, width);
+      const [across, down] = [measure(x, width), measure(y, height)];
       let at = Math.round(y * ratio) * image.width + Math.round(x * ratio);
-      for (let rows = measure(y, height); rows > 0; --rows, at += image.width) {
+      for (let rows = down > 3 ? down - 1 : down; rows > 0; --rows, at += image.width) {
         for (let column = 0; column < across; ++column) pixels[at + column] = value;
+        // A hairline parts it from the buffer before, which it may overlap by a step.
+        if (across > 3) pixels[at] = 0;
       }
       if (width > 48 && height > 15 && alpha === 255) roomy.push(box);
     }
@@ -124,7 +123,7 @@ class Painter {
       const most = pool.liveBytes.subarray(column, column + group).reduce((a, b) => Math.max(a, b));
       const [x, y] = [view.toX(column), view.clampY(view.toY(most))];
       // Faint risers, which would otherwise pass for the edges of boxes.
-      context.globalAlpha = 0.25;
+      context.globalAlpha = 0.4;
       context.fillRect(x, y, 1, (before ?? y) - y);
       context.globalAlpha = 1;
       context.fillRect(x, y - 1, view.toX(column + group) - x, 2);

@@ -16,6 +16,11 @@ function getShape(buffer) {
   return buffer.type.replace(/^memref<(.*)>$/s, "$1");
 }
 
+// The location, with only the last folder of its path.
+function getSource(buffer) {
+  return buffer.location.replace(/^.*\/(?=[^/]+\/[^/]+$)/s, "");
+}
+
 function getName(buffer) {
   if (buffer.role === "call") return `call to @${buffer.name}`;
   return buffer.name || buffer.first_user || "buffer";
