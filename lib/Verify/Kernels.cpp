@@ -15,9 +15,9 @@ static LogicalResult checkExtents(Location loc, StringRef what,
                                   gpu::KernelDim3 sizes, const Chip &chip,
                                   ArrayRef<int64_t> limits) {
   Verdict verdict;
+  std::array<Value, 3> extents = {sizes.x, sizes.y, sizes.z};
   for (auto [axis, size, limit] :
-       llvm::zip_equal(StringRef("xyz"),
-                       ArrayRef<Value>{sizes.x, sizes.y, sizes.z}, limits))
+       llvm::zip_equal(StringRef("xyz"), extents, limits))
     if (int64_t value = getConstantIntValue(size).value_or(1);
         value < 0 || value > limit)
       verdict &= emitRefusal(loc, Kind::LaunchLimit)

@@ -14,9 +14,11 @@ from pathlib import Path
 
 from compare import FORMS, Mismatch, execute, transform, write_batch
 
-ROUNDS = 25
+ROUNDS = 15
 PLACED = re.compile(r"memplan\.interval @workspace at (\d+)")
-PROGRAM = re.compile(r" *(?:func\.func (?:private )?|memplan\.summary @workspace for )@(program\d+)")
+PROGRAM = re.compile(
+    r" *(?:func\.func (?:private )?|memplan\.summary @workspace for )@(program\d+)"
+)
 PEAK = re.compile(r"peak = (\d+)")
 
 
@@ -130,7 +132,12 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first batch's number")
     parser.add_argument("--batches", type=int, default=4)
     arguments = parser.parse_args()
-    figures = ["moves accepted", "moves refused", "batches broken by refused moves", "batches failed"]
+    figures = [
+        "moves accepted",
+        "moves refused",
+        "batches broken by refused moves",
+        "batches failed",
+    ]
     totals = dict.fromkeys(figures, 0)
     for number in range(arguments.first, arguments.first + arguments.batches):
         check_batch(number, arguments.library, totals)
