@@ -120,13 +120,20 @@ static void copyToResult(HostBuilder &builder, Value result, size_t index) {
   memref::CopyOp::create(builder, result, storage);
 }
 
+/// A summary names its function too, but calls nothing.
+static bool mayBeCalled(func::FuncOp function) {
+  auto uses = SymbolTable::getSymbolUses(function, function->getParentOp());
+  return !uses || llvm::any_of(*uses, [](const SymbolTable::SymbolUse &use) {
+    return !isa<SummaryOp>(use.getUser());
+  });
+}
+
 void memplan::createHostEntry(HostBuilder &builder, func::FuncOp entry,
                               const runtime::Artifact &signature,
                               StringRef name) {
   // With one block and no other caller, an allocation that is returned is made
   // exactly once in a run.
-  bool runsOnce = entry.getBody().hasOneBlock() &&
-                  SymbolTable::symbolKnownUseEmpty(entry, entry->getParentOp());
+  bool runsOnce = entry.getBody().hasOneBlock() && !mayBeCalled(entry);
   SmallVector<size_t> copied;
   for (auto [index, result] : llvm::enumerate(signature.results))
     if (result.aliasedArgument < 0 &&
