@@ -2,12 +2,13 @@
 
 #include "CodeGen/Backend.h"
 
-#include "mlir/IR/Diagnostics.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CrashRecoveryContext.h"
@@ -38,6 +39,23 @@ static void initializeTargets() {
   });
 }
 
+/// Translation warns of each attribute of a parameter that is not for LLVM.
+static void dropForeignAttributes(LLVM::LLVMFuncOp function) {
+  auto filter = [](Attribute attributes) -> Attribute {
+    return DictionaryAttr::get(
+        attributes.getContext(),
+        llvm::filter_to_vector(
+            cast<DictionaryAttr>(attributes), [](NamedAttribute attribute) {
+              return isa_and_present<LLVM::LLVMDialect, NVVM::NVVMDialect>(
+                  attribute.getNameDialect());
+            }));
+  };
+  if (ArrayAttr arguments = function.getArgAttrsAttr())
+    function.setAllArgAttrs(llvm::map_to_vector(arguments, filter));
+  if (ArrayAttr results = function.getResAttrsAttr())
+    function.setAllResultAttrs(llvm::map_to_vector(results, filter));
+}
+
 Backend::Backend(Location loc) : loc(loc) {
   // The default handler exits.
   context.setDiagnosticHandlerCallBack(
@@ -62,6 +80,13 @@ std::unique_ptr<Backend> Backend::create(Operation *op, StringRef tripleName,
     emitError(op->getLoc()) << why;
     return nullptr;
   }
+  if (!std::unique_ptr<llvm::MCSubtargetInfo>(
+           target->createMCSubtargetInfo(triple, "", ""))
+           ->isCPUStringValid(processor)) {
+    emitError(op->getLoc())
+        << "LLVM knows no processor called '" << processor << "'";
+    return nullptr;
+  }
   llvm::TargetOptions options;
   // As nvcc does. On the CPU, results stay those of the stock lowering.
   if (triple.isNVPTX())
@@ -70,6 +95,8 @@ std::unique_ptr<Backend> Backend::create(Operation *op, StringRef tripleName,
   std::unique_ptr<Backend> backend(new Backend(op->getLoc()));
   backend->machine.reset(target->createTargetMachine(
       triple, processor, features, options, llvm::Reloc::PIC_));
+  for (auto function : op->getRegion(0).getOps<LLVM::LLVMFuncOp>())
+    dropForeignAttributes(function);
   backend->module = translateModuleToLLVMIR(op, backend->context, "memplan");
   if (!backend->module)
     return nullptr;

@@ -3,7 +3,6 @@
 #include "CodeGen/HostObject.h"
 
 #include "llvm/AsmParser/Parser.h"
-#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
@@ -58,22 +57,34 @@ std::unique_ptr<Backend> memplan::createHostBackend(ModuleOp module,
                          features.getString());
 }
 
-static StringRef getPipeline(HostWork work) {
-  switch (work) {
-  case HostWork::Launches:
-    return "function(early-cse,adce),globaldce";
-  case HostWork::Reference:
-    return "default<O1>";
-  case HostWork::Model:
-    return "default<O2>";
-  }
-  llvm_unreachable("covered switch");
+/// Several of LLVM's analyses are quadratic in the loops of one function, and a
+/// model has hundreds. So each nest becomes a function of its own, and layers
+/// that repeat are compiled once.
+static LogicalResult separateLoopNests(Backend &backend) {
+  size_t ownFunctions = backend.getModule().size();
+  if (failed(backend.optimize(
+          "function(early-cse,adce,simplifycfg,loop-simplify),loop-extract")))
+    return failure();
+  for (llvm::Function &nest :
+       llvm::drop_begin(backend.getModule(), ownFunctions))
+    if (!nest.isDeclaration())
+      nest.addFnAttr(llvm::Attribute::NoInline);
+  return backend.optimize("mergefunc");
+}
+
+static LogicalResult optimizeHostCode(Backend &backend, HostWork work) {
+  if (work == HostWork::Launches)
+    return backend.optimize("function(early-cse,adce),globaldce");
+  if (failed(separateLoopNests(backend)))
+    return failure();
+  return backend.optimize(work == HostWork::Model ? "default<O2>"
+                                                  : "default<O1>");
 }
 
 FailureOr<std::string> memplan::emitHostObject(Backend &backend,
                                                HostWork work) {
   llvm::SMDiagnostic unused;
-  if (failed(backend.optimize(getPipeline(work))) ||
+  if (failed(optimizeHostCode(backend, work)) ||
       failed(backend.link(
           llvm::parseAssemblyString(kRoundToBFloat, unused,
                                     backend.getModule().getContext()),

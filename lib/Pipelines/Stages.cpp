@@ -49,6 +49,8 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
   // A call's frame is always reused, and kernels are launched from the entry.
   pm.addPass(createInlineCallsPass(
       {.all = targetsGPU(options) || options.reuseLimit || options.sanitize}));
+  if (targetsGPU(options))
+    pm.addPass(createOutlineLaunchesPass());
   pm.addPass(createCheckContractsPass());
   pm.addPass(createImportWorkgroupPass());
   pm.addPass(createImportPass(

@@ -26,3 +26,14 @@ target_link_options(memplan-fuzz-solver PRIVATE ${sanitizers})
 target_link_libraries(memplan-fuzz-solver PRIVATE Threads::Threads)
 # The lint reads each source's flags from there, and needs only one set.
 set_target_properties(memplan-fuzz-solver PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_executable(memplan-fuzz-npy EXCLUDE_FROM_ALL FuzzNpy.cpp
+  ${PROJECT_SOURCE_DIR}/lib/Arrays/Array.cpp
+  ${PROJECT_SOURCE_DIR}/lib/Arrays/Npy.cpp)
+memplan_set_common_options(memplan-fuzz-npy)
+memplan_include_mlir(memplan-fuzz-npy PRIVATE)
+target_compile_options(memplan-fuzz-npy PRIVATE ${sanitizers} -g1)
+target_compile_definitions(memplan-fuzz-npy PRIVATE _GLIBCXX_ASSERTIONS)
+target_link_options(memplan-fuzz-npy PRIVATE ${sanitizers})
+target_link_libraries(memplan-fuzz-npy PRIVATE MemPlanRange LLVM)
+set_target_properties(memplan-fuzz-npy PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

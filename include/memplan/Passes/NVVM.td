@@ -5,6 +5,15 @@
 
 include "mlir/Pass/PassBase.td"
 
+def OutlineLaunchesPass : Pass<"memplan-outline-launches", "::mlir::ModuleOp"> {
+  let summary = "Makes a kernel of each `gpu.launch`";
+  let description = [{
+    The kernels go to one new `gpu.module`, with copies of the functions that
+    they call. A global that a body uses becomes an argument, and pools and
+    constants stay where they are.
+  }];
+}
+
 def CheckContractsPass : Pass<"memplan-check-contracts", "::mlir::ModuleOp"> {
   let summary = "Checks what kernels declare about their arguments";
   let description = [{

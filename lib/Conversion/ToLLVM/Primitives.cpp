@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
@@ -115,6 +116,51 @@ static LogicalResult useInt32Exponent(math::FPowIOp op,
   return success();
 }
 
+/// Squares and multiplies. Upstream outlines this into a function that kernels
+/// cannot call.
+static LogicalResult expandIntegerPower(math::IPowIOp op,
+                                        PatternRewriter &rewriter) {
+  Type type = op.getType();
+  if (!type.isIntOrIndex())
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  auto getConstant = [&](int64_t value) -> Value {
+    return arith::ConstantOp::create(builder,
+                                     builder.getIntegerAttr(type, value));
+  };
+  auto compare = [&](arith::CmpIPredicate predicate, Value lhs, int64_t rhs) {
+    return arith::CmpIOp::create(builder, predicate, lhs, getConstant(rhs));
+  };
+  Value one = getConstant(1);
+  auto hasBitsLeft = [&](OpBuilder &, Location, ValueRange state) {
+    scf::ConditionOp::create(
+        builder, compare(arith::CmpIPredicate::ne, state[2], 0), state);
+  };
+  auto takeBit = [&](OpBuilder &, Location, ValueRange state) {
+    Value power = state[0], square = state[1], bits = state[2];
+    Value isOdd = compare(arith::CmpIPredicate::ne,
+                          arith::AndIOp::create(builder, bits, one), 0);
+    scf::YieldOp::create(
+        builder,
+        ValueRange{arith::MulIOp::create(
+                       builder, power,
+                       arith::SelectOp::create(builder, isOdd, square, one)),
+                   arith::MulIOp::create(builder, square, square),
+                   arith::ShRUIOp::create(builder, bits, one)});
+  };
+  auto loop = scf::WhileOp::create(builder, TypeRange{type, type, type},
+                                   ValueRange{one, op.getLhs(), op.getRhs()},
+                                   hasBitsLeft, takeBit);
+  // A negative power rounds to zero, unless the base is 1 or -1.
+  Value vanishes = arith::AndIOp::create(
+      builder, compare(arith::CmpIPredicate::slt, op.getRhs(), 0),
+      compare(arith::CmpIPredicate::ne,
+              math::AbsIOp::create(builder, op.getLhs()), 1));
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, vanishes, getConstant(0),
+                                               loop.getResult(0));
+  return success();
+}
+
 static void populateVectorExpansions(RewritePatternSet &patterns) {
   using namespace mlir::vector;
   populateVectorBitCastLoweringPatterns(patterns);
@@ -146,7 +192,7 @@ static void expandCompositeOps(ModuleOp module) {
   RewritePatternSet patterns(module.getContext());
   populateVectorExpansions(patterns);
   populateMathAlgebraicSimplificationPatterns(patterns);
-  patterns.add(useInt32Exponent);
+  patterns.add(useInt32Exponent).add(expandIntegerPower);
   populateGpuGlobalIdPatterns(patterns);
   populateGpuSubgroupIdPatterns(patterns);
   populateGpuShufflePatterns(patterns);

@@ -107,6 +107,7 @@ FailureOr<GPUProgram> memplan::convertToNVVM(ModuleOp module, const Chip &chip,
 
   DeviceTypeConverters converters(module.getContext());
   if (device) {
+    device.walk(expandAllReduce);
     device.walk(settleIndexWidth);
     device.setTargetsAttr(builder.getArrayAttr(NVVM::NVVMTargetAttr::get(
         module.getContext(), /*optLevel=*/3, "nvptx64-nvidia-cuda", chip.name,

@@ -16,7 +16,6 @@
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -167,29 +166,6 @@ Value DeviceMemory::viewArray(ImplicitLocOpBuilder &builder,
                                         builder.getI8Type(), AffineMap(),
                                         space),
                         pointer, size);
-}
-
-/// Has the block's threads copy `bytes` bytes between two arrays.
-static void copyCooperatively(ImplicitLocOpBuilder &builder, Value from,
-                              Value to, int64_t bytes) {
-  Value thread = arith::ConstantIndexOp::create(builder, 0);
-  Value threads = arith::ConstantIndexOp::create(builder, 1);
-  for (auto axis : {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z}) {
-    thread = arith::AddIOp::create(
-        builder, thread,
-        arith::MulIOp::create(builder, threads,
-                              gpu::ThreadIdOp::create(builder, axis)));
-    threads = arith::MulIOp::create(builder, threads,
-                                    gpu::BlockDimOp::create(builder, axis));
-  }
-  auto loop = scf::ForOp::create(
-      builder, thread, arith::ConstantIndexOp::create(builder, bytes), threads);
-  gpu::BarrierOp::create(builder);
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(loop.getBody());
-  Value index = loop.getInductionVar();
-  memref::StoreOp::create(builder, memref::LoadOp::create(builder, from, index),
-                          to, index);
 }
 
 /// Shared memory has no initial values, so each block loads its own tables.

@@ -7,11 +7,9 @@
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
-#include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 using namespace mlir;
@@ -132,13 +130,6 @@ memplan::convertDeviceToLLVM(gpu::GPUModuleOp device, ArrayRef<Kernel> kernels,
   for (const Kernel &kernel : kernels)
     if (kernel.hasAssertionFlag)
       lowerAssertions(kernel.function, assertions);
-
-  // It splits blocks, so it must follow structured control flow's lowering.
-  RewritePatternSet reductions(device.getContext());
-  populateGpuAllReducePatterns(reductions);
-  if (device.walk([](gpu::AllReduceOp) { return WalkResult::interrupt(); })
-          .wasInterrupted())
-    (void)applyPatternsGreedily(device, std::move(reductions));
 
   SmallVector<Operation *> narrowOps, wideOps;
   for (Operation &op : device.getOps())

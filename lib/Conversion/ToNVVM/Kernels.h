@@ -84,6 +84,14 @@ llvm::SmallVector<int64_t> getPassedStrides(mlir::MemRefType type);
 void flattenParameters(mlir::gpu::GPUFuncOp kernel,
                        const mlir::LLVMTypeConverter &converter);
 
+/// Has a block's threads copy `count` elements, and wait for each other.
+void copyCooperatively(mlir::ImplicitLocOpBuilder &builder, mlir::Value from,
+                       mlir::Value to, int64_t count);
+
+/// Reduces through a shared array. In upstream's expansion, several threads
+/// store the result, and they race.
+void expandAllReduce(mlir::gpu::AllReduceOp op);
+
 /// Turns local buffers and constants into views of the module's two globals,
 /// and lowers the reads of textures and tensor maps.
 mlir::LogicalResult lowerDeviceMemory(mlir::gpu::GPUModuleOp device,

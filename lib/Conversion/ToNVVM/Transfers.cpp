@@ -155,8 +155,6 @@ LogicalResult TransferLowering::lowerElementAccess(Operation *op, Value memref,
 }
 
 LogicalResult TransferLowering::checkHostOp(Operation *op) {
-  if (isa<gpu::LaunchOp>(op))
-    return op->emitOpError("must be outlined first, as memplan-place does");
   if (onlyForwards(op))
     return success();
   bool touchesStaging = false;
@@ -223,6 +221,8 @@ LogicalResult TransferLowering::lower(Operation *op) {
 
 LogicalResult memplan::lowerTransfers(HostBuilder &builder, ModuleOp module,
                                       runtime::Artifact &artifact) {
+  for (auto launch : collectHostOps<gpu::LaunchOp>(module))
+    return launch.emitOpError("must first go through memplan-outline-launches");
   TransferLowering lowering(builder, artifact);
   for (Operation *op : collectHostOps<Operation *>(module))
     if (!isa<func::FuncOp>(op) && failed(lowering.lower(op)))

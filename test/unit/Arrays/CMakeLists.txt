@@ -1,0 +1,1 @@
+add_memplan_unittest(ArraysTests ArraysTest.cpp MLIR LINK MemPlanArrays)
