@@ -181,6 +181,9 @@ class Writer:
             else:
                 inputs.append((self.pick(first.shape), first.dims))
         result = self.target(first.shape, *(view for view, _ in inputs))
+        others = {view.root for view, _ in inputs[1:]}
+        if self.chance(0.3) and first.root not in {"%in", *others}:
+            result = first
         self.generic(inputs, (result, result.dims), self.mix(len(inputs), len(first.shape)))
         self.keep(result)
 

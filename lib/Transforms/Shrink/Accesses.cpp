@@ -115,11 +115,15 @@ Buffer Buffers::classify(Value root) {
     return {};
 
   Buffer buffer{Buffer::Kind::Distinct, root, 0, /*isConfined=*/true};
-  for (SmallVector<Value> views = {root}; !views.empty();) {
-    for (OpOperand &use : views.pop_back_val().getUses()) {
+  for (SmallVector<std::pair<Value, int>> views = {{root, 0}};
+       !views.empty();) {
+    auto [view, depth] = views.pop_back_val();
+    if (depth > kMaxViewDepth)
+      return {};
+    for (OpOperand &use : view.getUses()) {
       Operation *user = use.getOwner();
       if (isPlainView(user))
-        views.push_back(user->getResult(0));
+        views.emplace_back(user->getResult(0), depth + 1);
       else if (isa<func::ReturnOp>(user))
         buffer.isConfined = false;
       else if (isPlainAccess(use, root))

@@ -59,7 +59,7 @@ struct Access {
   bool reads = false, writes = false;
   /// It writes every element, and reads none.
   bool overwrites = false;
-  /// It only reads each element as it writes the same one of its only output.
+  /// It reads each element just as it writes the same one of its only output.
   bool isInStep = false;
   /// It is reached from inside a region, or by an op that is not a nest.
   bool isIndirect = false;

@@ -13,6 +13,7 @@ add_memplan_library(MemPlanShrink
   Schedule.cpp
   Shrink.cpp
   Split.cpp
+  Subject.cpp
   Subscript.cpp
   TileChains.cpp
   Views.cpp

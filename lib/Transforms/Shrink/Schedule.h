@@ -41,6 +41,7 @@ public:
   /// The arithmetic of the steps that are nests.
   Work getWork() const;
 
+  bool hasOverlays() const { return allowsOverlays; }
   /// The overlays that a step allows where the input is dead afterwards, and
   /// the output is not live before.
   llvm::SmallVector<Overlay, 2> getPossibleOverlays(int position) const;

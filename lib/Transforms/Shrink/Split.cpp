@@ -47,6 +47,24 @@ static Operation *findFillToRepeat(const Schedule &schedule,
                                                : nullptr;
 }
 
+/// Whether a step replaces each element of `buffer` by a function of itself,
+/// next to another step that it might be fused with. If that comes to nothing,
+/// an overlay puts the two values back in one place.
+static bool isRewrittenAt(const Schedule &schedule, const Buffer &buffer,
+                          int position) {
+  const Access &access = *schedule[position].accesses.find(&buffer);
+  if (!schedule.hasOverlays() || !buffer.isTemporary() || !access.writes ||
+      !access.isInStep || !schedule[position].nest->payload.body ||
+      position == buffer.getFirst())
+    return false;
+  auto isElementwise = [&](int other) {
+    return schedule[other].nest && schedule[other].nest->isElementwise();
+  };
+  auto use = buffer.uses.find(position);
+  return isElementwise(*std::prev(use)) ||
+         (position != buffer.getLast() && isElementwise(*std::next(use)));
+}
+
 static bool split(Schedule &schedule, const Buffer &buffer) {
   IntervalOp interval = buffer.getPlainInterval();
   auto isOverwrittenAt = [&](int position) {
@@ -61,8 +79,12 @@ static bool split(Schedule &schedule, const Buffer &buffer) {
   bool changed = false;
   SmallVector<Operation *> users;
   for (int position : llvm::reverse(buffer.uses)) {
-    users.push_back(schedule[position].op);
-    if (!isOverwrittenAt(position)) {
+    Operation *op = schedule[position].op;
+    users.push_back(op);
+    SmallVector<Value> inputs;
+    if (isRewrittenAt(schedule, buffer, position)) {
+      inputs = op->getOperands().drop_back();
+    } else if (!isOverwrittenAt(position)) {
       Operation *fill = findFillToRepeat(schedule, buffer, position);
       if (!fill)
         continue;
@@ -72,6 +94,10 @@ static bool split(Schedule &schedule, const Buffer &buffer) {
     }
     std::reverse(users.begin(), users.end());
     renew(interval, std::exchange(users, {}));
+    // A step that rewrites is also the last to read the earlier value.
+    op->setOperands(0, inputs.size(), inputs);
+    if (!inputs.empty())
+      users.push_back(op);
     changed = true;
   }
   return changed;

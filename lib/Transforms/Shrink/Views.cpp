@@ -22,7 +22,8 @@ bool shrink::isPlainView(Operation *op) {
 }
 
 Value shrink::getRoot(Value value) {
-  while (isPlainView(value.getDefiningOp()))
+  for (int depth = 0;
+       depth < kMaxViewDepth && isPlainView(value.getDefiningOp()); ++depth)
     value = value.getDefiningOp()->getOperand(0);
   return value;
 }

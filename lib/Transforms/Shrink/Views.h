@@ -12,7 +12,11 @@ namespace memplan::shrink {
 /// a view count from the start of its root, and its elements are distinct.
 bool isPlainView(mlir::Operation *op);
 
-/// What `value` is a view of, through any number of plain views.
+/// A buffer with a longer chain of views is left alone, which keeps following
+/// and rebuilding them cheap.
+inline constexpr int kMaxViewDepth = 24;
+
+/// What `value` is a view of, through up to that many plain views.
 mlir::Value getRoot(mlir::Value value);
 
 /// Gives `view` another shape, with its elements in the same order. Null if its

@@ -1,0 +1,171 @@
+//===- Subject.cpp - A function that is being shrunk ----------------------===//
+
+#include "Transforms/Shrink/Subject.h"
+
+#include "Analysis/Lifetimes.h"
+#include "Transforms/Shrink/Record.h"
+#include "Transforms/Shrink/Views.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
+using namespace mlir;
+using namespace memplan;
+using namespace memplan::shrink;
+
+bool Subject::canShrink(func::FuncOp function) {
+  CheckedInt bytes = 0;
+  WalkResult result = function.walk([&](IntervalOp interval) {
+    bytes += interval.getRequest().size;
+    return interval.getOffsetAttr() || interval.getOver()
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  // Sizes that may overflow are left for assignment to report.
+  return !result.wasInterrupted() && (bytes * 64).valueOr(0) > 0;
+}
+
+Subject::Subject(func::FuncOp function, const Calls &calls,
+                 SymbolTableCollection &symbols, bool allowsOverlays)
+    : function(function), calls(&calls), symbols(symbols),
+      allowsOverlays(allowsOverlays) {
+  original = current = measure();
+  lowest = original.apart;
+}
+
+void Subject::restart(const Calls &newCalls) {
+  schedules.clear();
+  calls = &newCalls;
+}
+
+Schedule &Subject::getSchedule(Block *block) {
+  std::unique_ptr<Schedule> &schedule = schedules[block];
+  if (!schedule)
+    schedule =
+        std::make_unique<Schedule>(*block, *calls, symbols, allowsOverlays);
+  return *schedule;
+}
+
+/// Inner blocks first.
+static SmallVector<Block *> collectBlocks(func::FuncOp function,
+                                          bool needsIntervals) {
+  SmallVector<Block *> blocks;
+  function.walk([&](Block *block) {
+    if (!block->empty() && !isa<linalg::LinalgOp>(block->getParentOp()) &&
+        !(needsIntervals && block->getOps<IntervalOp>().empty()))
+      blocks.push_back(block);
+  });
+  return blocks;
+}
+
+/// How often a block runs, where loops of unknown length run once.
+static double countRuns(Block *block) {
+  double runs = 1;
+  for (Operation *op = block->getParentOp(); op; op = op->getParentOp())
+    if (auto loop = dyn_cast<LoopLikeOpInterface>(op))
+      if (std::optional<APInt> trips = loop.getStaticTripCount())
+        runs *= trips->getLimitedValue();
+  return runs;
+}
+
+Subject::Measure Subject::measure() {
+  Lifetimes lifetimes(function, *calls);
+  const Timeline &timeline = lifetimes.getTimeline();
+  std::vector<int64_t> changes(timeline.get(function).end + 1);
+  std::vector<int64_t> overlays(changes.size());
+  auto add = [](std::vector<int64_t> &to, Steps steps, int64_t bytes) {
+    to[steps.begin] += bytes;
+    to[steps.end] -= bytes;
+  };
+  function.walk([&](IntervalOp interval) {
+    for (Steps part : lifetimes.get(interval).parts)
+      add(changes, part, interval.getRequest().size.valueOr(0));
+  });
+
+  Measure result;
+  for (Block *block : collectBlocks(function, /*needsIntervals=*/true)) {
+    const Schedule &schedule = getSchedule(block);
+    Work work = schedule.getWork();
+    result.work.operations += countRuns(block) * work.operations;
+    result.work.multiplyAdds += countRuns(block) * work.multiplyAdds;
+    for (int position = 0; position < schedule.size(); ++position)
+      if (std::optional<Overlay> overlay = schedule.getOverlay(position))
+        add(overlays, timeline.get(schedule[position].op),
+            overlay->output->bytes);
+  }
+  int64_t live = 0, shared = 0;
+  for (size_t step = 0; step < changes.size(); ++step) {
+    live += changes[step];
+    shared += overlays[step];
+    result.apart = std::max(result.apart, live);
+    result.overlaid = std::max(result.overlaid, live - shared);
+  }
+  return result;
+}
+
+LogicalResult Subject::attempt(const Technique &technique,
+                               const Tradeoff &tradeoff) {
+  bool isLast = technique.apply == overlayOutputs, changed = false;
+  if (!backup && !isLast)
+    backup = function.clone();
+  // Splitting can bring intervals into a block.
+  for (Block *block :
+       collectBlocks(function, technique.apply != splitLifetimes)) {
+    if (!technique.apply(getSchedule(block), tradeoff))
+      continue;
+    changed = true;
+    schedules = decltype(schedules)();
+  }
+  eraseUnusedViews(function);
+  if (!changed)
+    return success();
+  schedules.clear();
+
+  OwningOpRef<func::FuncOp> before = std::move(backup);
+  Measure after =
+      isLast ? Measure{current.overlaid, current.overlaid, current.work}
+             : measure();
+  int64_t tolerance = technique.costsWork ? -1 : current.overlaid / 64;
+  if (!isLast && after.overlaid - current.overlaid > tolerance) {
+    function.getBody().takeBody(before->getBody());
+    return failure();
+  }
+  accept(technique, after);
+  return success();
+}
+
+void Subject::accept(const Technique &technique, const Measure &after) {
+  Work extra{after.work.operations - current.work.operations};
+  // Fusing can make a multiply-add of two operations that were apart.
+  if (technique.costsWork)
+    extra.multiplyAdds = after.work.multiplyAdds - current.work.multiplyAdds;
+  savings.push_back(
+      {technique.name, std::max<int64_t>(lowest - after.apart, 0), extra});
+  lowest = std::min(lowest, after.apart);
+  current = after;
+}
+
+void Subject::record() {
+  if (savings.empty())
+    return;
+  Builder builder(function);
+  auto bytes = [&](StringRef name, int64_t value) {
+    return builder.getNamedAttr(name, builder.getI64IntegerAttr(value));
+  };
+  auto count = [&](StringRef name, double value) {
+    return bytes(name, std::clamp(value, 0.0, 9e18));
+  };
+  SmallVector<Attribute> steps;
+  for (const Saving &saving : savings)
+    steps.push_back(builder.getDictionaryAttr(
+        {builder.getNamedAttr("technique",
+                              builder.getStringAttr(saving.technique)),
+         bytes("saved_bytes", saving.bytes),
+         count("extra_operations", saving.extra.operations),
+         count("extra_multiply_adds", saving.extra.multiplyAdds)}));
+  function->setAttr(
+      kShrinkAttr,
+      builder.getDictionaryAttr(
+          {bytes("before", original.apart),
+           count("multiply_adds", original.work.multiplyAdds),
+           builder.getNamedAttr("steps", builder.getArrayAttr(steps))}));
+}

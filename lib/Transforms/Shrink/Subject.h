@@ -1,0 +1,69 @@
+//===- Subject.h - A function that is being shrunk --------------*- C++ -*-===//
+
+#ifndef MEMPLAN_TRANSFORMS_SHRINK_SUBJECT_H
+#define MEMPLAN_TRANSFORMS_SHRINK_SUBJECT_H
+
+#include "Transforms/Shrink/Techniques.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace memplan::shrink {
+
+struct Technique {
+  llvm::StringLiteral name;
+  bool (*apply)(Schedule &, const Tradeoff &);
+  /// Whether it adds work, and so is worth having only for a lower peak. The
+  /// others also leave fewer ops, or open the way for one that follows.
+  bool costsWork = false;
+};
+
+/// Applies techniques to one function, and measures it after each with the
+/// planner's own lifetimes.
+class Subject {
+public:
+  /// Whether a function has intervals, all of them free to change.
+  static bool canShrink(mlir::func::FuncOp function);
+
+  Subject(mlir::func::FuncOp function, const Calls &calls,
+          mlir::SymbolTableCollection &symbols, bool allowsOverlays);
+
+  /// Undoes a technique that does harm, and then fails: `calls` must be made
+  /// anew, and given to `restart`, before anything else is tried.
+  mlir::LogicalResult attempt(const Technique &technique,
+                              const Tradeoff &tradeoff);
+  void restart(const Calls &newCalls);
+
+  /// Writes on the function what each technique saved.
+  void record();
+
+private:
+  /// The peak without overlays and with them, and the arithmetic.
+  struct Measure {
+    int64_t apart = 0, overlaid = 0;
+    Work work;
+  };
+  struct Saving {
+    llvm::StringRef technique;
+    int64_t bytes;
+    Work extra;
+  };
+
+  Schedule &getSchedule(mlir::Block *block);
+  Measure measure();
+  void accept(const Technique &technique, const Measure &after);
+
+  mlir::func::FuncOp function;
+  const Calls *calls;
+  mlir::SymbolTableCollection &symbols;
+  bool allowsOverlays;
+  /// These two last for as long as the function does not change.
+  llvm::DenseMap<mlir::Block *, std::unique_ptr<Schedule>> schedules;
+  mlir::OwningOpRef<mlir::func::FuncOp> backup;
+  Measure original, current;
+  /// The lowest peak so far without overlays, from which savings count.
+  int64_t lowest = 0;
+  llvm::SmallVector<Saving> savings;
+};
+
+} // namespace memplan::shrink
+
+#endif // MEMPLAN_TRANSFORMS_SHRINK_SUBJECT_H
