@@ -98,7 +98,7 @@ LogicalResult ArenaSupplier::supplyEntry(func::FuncOp entry,
   if (mode == WorkspaceMode::Argument)
     addArguments(entry, pools);
   ImplicitLocOpBuilder builder = atStartOf(entry);
-  for (auto [pool, need] : pools) {
+  for (const auto &[pool, need] : pools) {
     ArenaStorage storage(pool, need, tables);
     Value &arena = arenas[{entry, pool}];
     if (mode == WorkspaceMode::Argument)
