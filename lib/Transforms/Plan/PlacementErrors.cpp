@@ -44,7 +44,8 @@ static std::optional<Fault> findFirstFault(ArrayRef<Occupant> occupants,
   for (const Occupant &occupant : occupants) {
     PlaceableOpInterface op = occupant.op;
     int64_t offset = *op.getOffset();
-    int64_t end = (occupant.request.size + offset).valueOr(kMaxBytes);
+    CheckedInt reserved = occupant.request.size.roundedUpTo(rules.granule);
+    int64_t end = (reserved + offset).valueOr(kMaxBytes);
     auto check = [&](const PoolRules &applied, DescriptorOp descriptor) {
       RangeResult range = checkRange(applied, offset, occupant.request);
       if (!range &&
