@@ -38,7 +38,10 @@ public:
   explicit FirstFit(const Instance &instance)
       : instance(instance),
         leafCount(std::bit_ceil<uint32_t>(instance.sectionCount)),
-        nodes(2 * leafCount), offsets(instance.size(), -1) {}
+        nodes(2 * leafCount), offsets(instance.size(), -1) {
+    for (const Piece &piece : instance.pieces.getAll())
+      widest = std::max(widest, piece.last - piece.first);
+  }
 
   void place(Index index, int64_t floor);
 
@@ -62,6 +65,8 @@ private:
 
   const Instance &instance;
   Index leafCount;
+  /// No piece spans a node wider than this, so those nodes stay empty.
+  Index widest = 0;
   std::vector<Node> nodes;
   std::vector<int64_t> offsets;
   std::vector<Obstacles> obstacles;
@@ -82,7 +87,7 @@ void FirstFit::visitNodes(const Piece &piece, Visit visit) {
     if (right % 2)
       visit(nodes[--right], true);
   }
-  for (int level = 1; leafCount >> level; ++level) {
+  for (int level = 1; widest >> level; ++level) {
     Index left = first >> level, right = (last - 1) >> level;
     bool cutsLeft = left << level != first;
     bool cutsRight = (right + 1) << level != last;

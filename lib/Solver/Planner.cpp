@@ -18,7 +18,7 @@ using namespace memplan;
 using namespace memplan::solver;
 
 static constexpr int64_t kGreedyWork = 300'000'000;
-static constexpr int64_t kGreedyWorkPerItem = 4'000;
+static constexpr int64_t kGreedyWorkPerItem = 3'000;
 static constexpr int64_t kDefaultWork = 1'000'000'000;
 static constexpr int64_t kDefaultWorkPerItem = 4'000'000;
 static constexpr int64_t kMaxWork = 20'000'000'000;

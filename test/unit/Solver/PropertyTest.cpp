@@ -208,7 +208,7 @@ TEST(SolverProperty, ShortcutsChangeNoProvenPeak) {
 TEST(SolverProperty, LargePlansAreLegalWithEveryConstraint) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     Dice dice(seed);
-    Problem problem = makeMixedProblem(dice, 1500);
+    Problem problem = makeMixedProblem(dice, 2200);
     problem.capacity.reset();
     for (Buffer &buffer : problem.buffers)
       buffer.offset = buffer.endLimit = std::nullopt;

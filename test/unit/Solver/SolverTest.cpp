@@ -144,6 +144,17 @@ TEST(Solver, SeesThroughBuffersThatAreAlwaysLive) {
   EXPECT_TRUE(solution.optimal);
 }
 
+TEST(Solver, FindsAProofInAProblemTooLargeToSearchWhole) {
+  Problem problem = makeRing();
+  for (Buffer &buffer : problem.buffers)
+    buffer.size = 10'000;
+  problem.buffers.resize(5'000, {"", 5, 7, 1});
+  problem.capacity = 29'999;
+  Solution solution = solve(problem);
+  EXPECT_EQ(solution.status, Status::Infeasible);
+  EXPECT_THAT(solution.core, ElementsAre(0, 1, 2, 3, 4));
+}
+
 TEST(Solver, StopsAtTheCapacityOnlyWhenAsked) {
   Dice dice(1);
   Problem problem = makeTiling(dice, 200, 1000);
