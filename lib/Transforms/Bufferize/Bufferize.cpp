@@ -5,6 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/BufferFlow.h"
+#include "Analysis/Calls.h"
 #include "Transforms/Bufferize/Prepare.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Shrink.h"
@@ -15,9 +17,12 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+
+#include <map>
 
 namespace memplan {
 #define GEN_PASS_DEF_BUFFERIZEPASS
@@ -104,6 +109,42 @@ static LogicalResult checkBufferizable(ModuleOp module) {
   return error;
 }
 
+/// Whether a buffer's address stays in views that its own block defines, and
+/// nothing frees it.
+static bool diesWithBlock(Value buffer, const BufferFlow &flow) {
+  return !flow.isReturned(buffer) && !flow.getEscape(buffer) &&
+         llvm::all_of(flow.getAliases(buffer), [&](Value alias) {
+           const BufferFlow::Node &node = flow.getNode(alias);
+           return node.frees.empty() &&
+                  (alias == buffer || alias.getDefiningOp<ViewLikeOpInterface>()) &&
+                  llvm::all_of(node.accesses, [&](OpOperand *use) {
+                    return !isConcurrent(use->getOwner()) &&
+                           buffer.getParentBlock()->findAncestorOpInBlock(*use->getOwner());
+                  });
+         });
+}
+
+/// A buffer of dynamic shape cannot be planned without a bound, and would then
+/// leak on every call.
+static void freeDynamicBuffers(ModuleOp module) {
+  SmallVector<memref::AllocOp> buffers;
+  module.walk([&](memref::AllocOp alloc) {
+    if (!alloc.getType().hasStaticShape())
+      buffers.push_back(alloc);
+  });
+  if (buffers.empty())
+    return;
+  Calls calls(module);
+  std::map<Operation *, BufferFlow> flows;
+  for (memref::AllocOp alloc : buffers) {
+    auto function = alloc->getParentOfType<FunctionOpInterface>();
+    if (!function || !diesWithBlock(alloc, flows.try_emplace(function, function, calls).first->second))
+      continue;
+    OpBuilder builder(&alloc->getBlock()->back());
+    memref::DeallocOp::create(builder, alloc.getLoc(), alloc);
+  }
+}
+
 static void addTosaPasses(OpPassManager &pm) {
   pm.addPass(createTosaToMLProgram());
   OpPassManager &functions = pm.nest<func::FuncOp>();
@@ -176,5 +217,8 @@ LogicalResult Bufferize::bufferize(ModuleOp module) {
   for (auto function : module.getOps<func::FuncOp>())
     if (function.isPublic())
       protectArguments(function);
-  return runPasses(addBufferPasses);
+  if (failed(runPasses(addBufferPasses)))
+    return failure();
+  freeDynamicBuffers(module);
+  return success();
 }

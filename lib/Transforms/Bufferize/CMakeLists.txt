@@ -2,5 +2,5 @@ add_memplan_library(MemPlanBufferize
   Bufferize.cpp
   Prepare.cpp
   MLIR LINK
-  MemPlanDialect
+  MemPlanAnalysis
   )

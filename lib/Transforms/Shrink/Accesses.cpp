@@ -76,7 +76,8 @@ bool Buffers::isPlainAccess(OpOperand &use, Value root) const {
     if (!callee)
       return false;
     Calls::ArgumentFate fate = calls.getFate(callee, use.getOperandNumber());
-    return !fate.isReturned && fate.escape.empty();
+    return fate.escape.empty() &&
+           (!fate.isReturned || llvm::all_of(user->getResultTypes(), llvm::IsaPred<FloatType, IntegerType>));
   }
   // With a memref of memrefs among its operands, an op may store the address.
   auto holdsAddresses = [](Type type) {

@@ -16,6 +16,7 @@ add_memplan_library(MemPlanShrink
   Subject.cpp
   Subscript.cpp
   TileChains.cpp
+  Uniform.cpp
   Views.cpp
   WriteThrough.cpp
   MLIR LINK

@@ -191,24 +191,7 @@ static bool bypassCopy(Schedule &schedule, int position, Buffer &copy) {
   return true;
 }
 
-/// Replaces a copy of a constant whose elements are all equal by a fill.
-static bool fillFromSplat(Schedule &schedule, int position) {
-  const std::optional<Nest> &nest = schedule[position].nest;
-  if (!nest || nest->payload.body)
-    return false;
-  Buffers &buffers = schedule.getBuffers();
-  auto contents = buffers.getContents(buffers.get(nest->inputs.front().value));
-  if (!contents || !contents.isSplat() ||
-      !contents.getElementType().isSignlessIntOrFloat())
-    return false;
-  ImplicitLocOpBuilder builder(nest->op->getLoc(), nest->op);
-  Value element =
-      arith::ConstantOp::create(builder, contents.getSplatValue<TypedAttr>());
-  schedule.replace(
-      position,
-      linalg::FillOp::create(builder, element, nest->outputs.front().value));
-  return true;
-}
+
 
 /// Whether a nest only widens its input, as a contraction may do as it reads.
 static bool onlyWidens(const Nest &nest) {
@@ -230,7 +213,7 @@ bool shrink::foldMovements(Schedule &schedule, const Tradeoff &) {
   bool changed = false;
   bool hasLinalg = !schedule.getBlock().getOps<linalg::LinalgOp>().empty();
   for (int position = 0; position < schedule.size(); ++position) {
-    changed |= hasLinalg && fillFromSplat(schedule, position);
+    changed |= hasLinalg && replaceByFill(schedule, position);
     Buffer *value = schedule.getProducedValue(position);
     if (!value)
       continue;

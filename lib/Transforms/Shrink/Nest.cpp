@@ -122,8 +122,10 @@ Nest::getCoveringLoops(const NestOperand &operand) const {
       return loops;
     return std::nullopt;
   }
-  if (operand.value != getRoot(operand.value))
-    return std::nullopt;
+  return operand.value == getRoot(operand.value) ? getLoopsOfView(operand) : std::nullopt;
+}
+
+std::optional<SmallVector<unsigned>> Nest::getLoopsOfView(const NestOperand &operand) const {
   SmallVector<unsigned> loops;
   for (auto [subscript, extent] :
        llvm::zip(operand.subscripts, operand.getType().getShape())) {

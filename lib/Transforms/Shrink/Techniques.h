@@ -45,6 +45,9 @@ bool tileChains(Schedule &schedule, const Tradeoff &tradeoff);
 /// technique can follow this one.
 bool overlayOutputs(Schedule &schedule, const Tradeoff &);
 
+/// Makes a fill of a step that writes one value, if that can be worked out.
+bool replaceByFill(Schedule &schedule, int position);
+
 /// Gives `users` an interval of their own, just before the first of them.
 IntervalOp renew(IntervalOp interval, llvm::ArrayRef<mlir::Operation *> users);
 

@@ -14,21 +14,7 @@ using namespace mlir;
 using namespace memplan;
 using namespace memplan::shrink;
 
-/// The loops that walk all of an operand's view, outermost first.
-static std::optional<SmallVector<unsigned>>
-getLoopsOfView(const NestOperand &operand) {
-  SmallVector<unsigned> loops;
-  for (auto [subscript, extent] :
-       llvm::zip(operand.subscripts, operand.getType().getShape())) {
-    if (extent == 1)
-      continue;
-    std::optional<unsigned> loop = subscript.getPlainLoop();
-    if (!loop)
-      return std::nullopt;
-    loops.push_back(*loop);
-  }
-  return loops;
-}
+
 
 static bool holdSameElements(Value lhs, Value rhs) {
   auto left = cast<MemRefType>(lhs.getType());
@@ -109,7 +95,7 @@ bool Forwarder::isCopy() const {
 /// Whether each element of the source goes to the same element of the output.
 bool Forwarder::linesUp() const {
   auto rootType = cast<MemRefType>(getRoot(output.value).getType());
-  std::optional<SmallVector<unsigned>> order = getLoopsOfView(output);
+  std::optional<SmallVector<unsigned>> order = nest.getLoopsOfView(output);
   if (!order || !rootType.getLayout().isIdentity() ||
       !holdSameElements(source.root, output.value) ||
       schedule[position].accesses.find(&source)->isIndirect)

@@ -67,3 +67,24 @@ func.func @buffers_are_left_alone() {
   %dead = memref.alloc() : memref<4xf32>
   return
 }
+
+// -----
+
+// CHECK-LABEL: @unbounded_temporary_is_freed
+// CHECK: %[[TEMPORARY:.*]] = memref.alloc(%
+// CHECK: memref.dealloc %[[TEMPORARY]]
+// CHECK-NEXT: return
+func.func @unbounded_temporary_is_freed(%x: tensor<?xf32>, %i: index) -> f32 {
+  %y = math.exp %x : tensor<?xf32>
+  %element = tensor.extract %y[%i] : tensor<?xf32>
+  return %element : f32
+}
+
+// -----
+
+// CHECK-COUNT-2: memref.global
+func.func @elided_weights_differ() -> (tensor<4xf32>, tensor<4xf32>) {
+  %a = arith.constant dense_resource<__elided__> : tensor<4xf32>
+  %b = arith.constant dense_resource<__elided__> : tensor<4xf32>
+  return %a, %b : tensor<4xf32>, tensor<4xf32>
+}

@@ -1,0 +1,80 @@
+//===- Uniform.cpp - Steps that write one known value ---------------------===//
+//
+// Exports hold tensors of zeros as constants, and compute masks and scales from
+// such tensors at run time. As fills, they take no weights, and fold away.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Shrink/Techniques.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace memplan;
+using namespace memplan::shrink;
+
+/// The value of every element of `input`, if that is one constant.
+static Attribute getUniformValue(const NestOperand &input, Buffers &buffers) {
+  Attribute value;
+  if (!input.getType()) {
+    matchPattern(input.value, m_Constant(&value));
+    return value;
+  }
+  DenseElementsAttr contents = buffers.getContents(buffers.get(input.value));
+  return contents && contents.isSplat() ? contents.getSplatValue<Attribute>()
+                                        : value;
+}
+
+/// What the body yields for the `known` values, by its ops' own folders.
+static Attribute evaluate(Block &body, DenseMap<Value, Attribute> known) {
+  auto get = [&](Value value) {
+    Attribute constant = known.lookup(value);
+    if (!constant)
+      matchPattern(value, m_Constant(&constant));
+    return constant;
+  };
+  for (Operation &op : body.without_terminator()) {
+    SmallVector<Attribute> operands = llvm::map_to_vector(op.getOperands(), get);
+    if (op.getNumRegions() || op.getNumResults() != 1 ||
+        isa<linalg::IndexOp>(op) || llvm::is_contained(operands, nullptr))
+      return nullptr;
+    // A folder may change the op that it is given.
+    OwningOpRef<Operation *> copy = op.clone();
+    SmallVector<OpFoldResult> results;
+    if (failed(copy->fold(operands, results)) || results.empty())
+      return nullptr;
+    auto same = dyn_cast<Value>(results.front());
+    known[op.getResult(0)] = same ? get(same) : cast<Attribute>(results.front());
+  }
+  return get(body.back().getOperand(0));
+}
+
+bool shrink::replaceByFill(Schedule &schedule, int position) {
+  const std::optional<Nest> &nest = schedule[position].nest;
+  if (!nest || !nest->isElementwise() || schedule[position].isFill() ||
+      isa<linalg::FillOp>(nest->op))
+    return false;
+  const NestOperand &output = nest->outputs.front();
+  if (!nest->getLoopsOfView(output))
+    return false;
+  DenseMap<Value, Attribute> known;
+  Attribute value;
+  for (const NestOperand &input : nest->inputs) {
+    value = getUniformValue(input, schedule.getBuffers());
+    if (!value)
+      return false;
+    if (input.argument)
+      known[input.argument] = value;
+  }
+  if (Block *body = nest->payload.body)
+    value = evaluate(*body, std::move(known));
+  if (!value || !arith::ConstantOp::isBuildableWith(
+                    value, output.getType().getElementType()) ||
+      !output.getType().getElementType().isIntOrFloat())
+    return false;
+  ImplicitLocOpBuilder builder(nest->op->getLoc(), nest->op);
+  Value element = arith::ConstantOp::create(builder, cast<TypedAttr>(value));
+  schedule.replace(position, linalg::FillOp::create(builder, element, output.value));
+  return true;
+}
