@@ -116,10 +116,12 @@ static bool diesWithBlock(Value buffer, const BufferFlow &flow) {
          llvm::all_of(flow.getAliases(buffer), [&](Value alias) {
            const BufferFlow::Node &node = flow.getNode(alias);
            return node.frees.empty() &&
-                  (alias == buffer || alias.getDefiningOp<ViewLikeOpInterface>()) &&
+                  (alias == buffer ||
+                   alias.getDefiningOp<ViewLikeOpInterface>()) &&
                   llvm::all_of(node.accesses, [&](OpOperand *use) {
                     return !isConcurrent(use->getOwner()) &&
-                           buffer.getParentBlock()->findAncestorOpInBlock(*use->getOwner());
+                           buffer.getParentBlock()->findAncestorOpInBlock(
+                               *use->getOwner());
                   });
          });
 }
@@ -138,7 +140,9 @@ static void freeDynamicBuffers(ModuleOp module) {
   std::map<Operation *, BufferFlow> flows;
   for (memref::AllocOp alloc : buffers) {
     auto function = alloc->getParentOfType<FunctionOpInterface>();
-    if (!function || !diesWithBlock(alloc, flows.try_emplace(function, function, calls).first->second))
+    if (!function ||
+        !diesWithBlock(
+            alloc, flows.try_emplace(function, function, calls).first->second))
       continue;
     OpBuilder builder(&alloc->getBlock()->back());
     memref::DeallocOp::create(builder, alloc.getLoc(), alloc);

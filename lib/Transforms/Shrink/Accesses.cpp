@@ -77,7 +77,9 @@ bool Buffers::isPlainAccess(OpOperand &use, Value root) const {
       return false;
     Calls::ArgumentFate fate = calls.getFate(callee, use.getOperandNumber());
     return fate.escape.empty() &&
-           (!fate.isReturned || llvm::all_of(user->getResultTypes(), llvm::IsaPred<FloatType, IntegerType>));
+           (!fate.isReturned ||
+            llvm::all_of(user->getResultTypes(),
+                         llvm::IsaPred<FloatType, IntegerType>));
   }
   // With a memref of memrefs among its operands, an op may store the address.
   auto holdsAddresses = [](Type type) {

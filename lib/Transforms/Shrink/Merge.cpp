@@ -191,8 +191,6 @@ static bool bypassCopy(Schedule &schedule, int position, Buffer &copy) {
   return true;
 }
 
-
-
 /// Whether a nest only widens its input, as a contraction may do as it reads.
 static bool onlyWidens(const Nest &nest) {
   return countBodyOps(nest) == 2 &&

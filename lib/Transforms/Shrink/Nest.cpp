@@ -122,10 +122,12 @@ Nest::getCoveringLoops(const NestOperand &operand) const {
       return loops;
     return std::nullopt;
   }
-  return operand.value == getRoot(operand.value) ? getLoopsOfView(operand) : std::nullopt;
+  return operand.value == getRoot(operand.value) ? getLoopsOfView(operand)
+                                                 : std::nullopt;
 }
 
-std::optional<SmallVector<unsigned>> Nest::getLoopsOfView(const NestOperand &operand) const {
+std::optional<SmallVector<unsigned>>
+Nest::getLoopsOfView(const NestOperand &operand) const {
   SmallVector<unsigned> loops;
   for (auto [subscript, extent] :
        llvm::zip(operand.subscripts, operand.getType().getShape())) {

@@ -80,7 +80,8 @@ struct Nest {
   std::optional<llvm::SmallVector<Subscript, 0>>
   locate(const NestOperand &operand, llvm::ArrayRef<int64_t> shape) const;
   /// The loops that walk the dimensions of `operand`, if each has its own.
-  std::optional<llvm::SmallVector<unsigned>> getLoopsOfView(const NestOperand &operand) const;
+  std::optional<llvm::SmallVector<unsigned>>
+  getLoopsOfView(const NestOperand &operand) const;
   /// The loops that walk `operand`, outermost first, if between them they walk
   /// all of its root.
   std::optional<llvm::SmallVector<unsigned>>

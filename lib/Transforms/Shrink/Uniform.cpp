@@ -35,7 +35,8 @@ static Attribute evaluate(Block &body, DenseMap<Value, Attribute> known) {
     return constant;
   };
   for (Operation &op : body.without_terminator()) {
-    SmallVector<Attribute> operands = llvm::map_to_vector(op.getOperands(), get);
+    SmallVector<Attribute> operands =
+        llvm::map_to_vector(op.getOperands(), get);
     if (op.getNumRegions() || op.getNumResults() != 1 ||
         isa<linalg::IndexOp>(op) || llvm::is_contained(operands, nullptr))
       return nullptr;
@@ -45,7 +46,8 @@ static Attribute evaluate(Block &body, DenseMap<Value, Attribute> known) {
     if (failed(copy->fold(operands, results)) || results.empty())
       return nullptr;
     auto same = dyn_cast<Value>(results.front());
-    known[op.getResult(0)] = same ? get(same) : cast<Attribute>(results.front());
+    known[op.getResult(0)] =
+        same ? get(same) : cast<Attribute>(results.front());
   }
   return get(body.back().getOperand(0));
 }
@@ -69,12 +71,14 @@ bool shrink::replaceByFill(Schedule &schedule, int position) {
   }
   if (Block *body = nest->payload.body)
     value = evaluate(*body, std::move(known));
-  if (!value || !arith::ConstantOp::isBuildableWith(
-                    value, output.getType().getElementType()) ||
+  if (!value ||
+      !arith::ConstantOp::isBuildableWith(value,
+                                          output.getType().getElementType()) ||
       !output.getType().getElementType().isIntOrFloat())
     return false;
   ImplicitLocOpBuilder builder(nest->op->getLoc(), nest->op);
   Value element = arith::ConstantOp::create(builder, cast<TypedAttr>(value));
-  schedule.replace(position, linalg::FillOp::create(builder, element, output.value));
+  schedule.replace(position,
+                   linalg::FillOp::create(builder, element, output.value));
   return true;
 }

@@ -14,8 +14,6 @@ using namespace mlir;
 using namespace memplan;
 using namespace memplan::shrink;
 
-
-
 static bool holdSameElements(Value lhs, Value rhs) {
   auto left = cast<MemRefType>(lhs.getType());
   auto right = cast<MemRefType>(rhs.getType());
