@@ -138,12 +138,20 @@ LogicalResult Backend::optimize(StringRef pipeline) {
   llvm::PipelineTuningOptions tuning;
   tuning.LoopVectorization = !module->getTargetTriple().isNVPTX();
   tuning.SLPVectorization = false;
+  // This pass splits a vector load whose lanes are used one by one, and on a
+  // GPU each part is a transaction of its own.
+  llvm::PassInstrumentationCallbacks filter;
+  if (module->getTargetTriple().isNVPTX())
+    filter.registerShouldRunOptionalPassCallback(
+        [](StringRef pass, const llvm::Any &) {
+          return pass != "VectorCombinePass";
+        });
   return guard([&] {
     llvm::LoopAnalysisManager loops;
     llvm::FunctionAnalysisManager functions;
     llvm::CGSCCAnalysisManager components;
     llvm::ModuleAnalysisManager modules;
-    llvm::PassBuilder builder(machine.get(), tuning);
+    llvm::PassBuilder builder(machine.get(), tuning, std::nullopt, &filter);
     builder.registerModuleAnalyses(modules);
     builder.registerCGSCCAnalyses(components);
     builder.registerFunctionAnalyses(functions);

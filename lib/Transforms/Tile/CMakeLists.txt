@@ -8,6 +8,7 @@ add_memplan_library(MemPlanTile
   Contraction/Match.cpp
   Contraction/Multiplier.cpp
   Contraction/Pipeline.cpp
+  Contraction/TensorMaps.cpp
   Contraction/Tiling.cpp
   Emit/Capture.cpp
   Emit/DeviceBuilder.cpp

@@ -6,6 +6,8 @@
 #include "Analysis/Lifetimes.h"
 #include "Dialect/Diagnostics.h"
 #include "Transforms/Tile/Analysis/Buffers.h"
+#include "Transforms/Tile/Analysis/Stage.h"
+#include "Transforms/Tile/Emit/Capture.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -79,6 +81,64 @@ void tile::moveWorkToDevice(Program &program, Operation *function) {
             op, stack.getType(),
             FlatSymbolRefAttr::get(program.getWorkspacePool()));
   });
+}
+
+/// The fills of output `index`, if nothing else uses it or needs its values.
+static std::optional<SmallVector<Operation *>>
+findFillsOfUnused(linalg::GenericOp op, unsigned index) {
+  OpOperand *output = op.getDpsInitOperand(index);
+  Value root = getViewRoot(output->get());
+  auto accessors = getAccessors(root);
+  if (!root.getDefiningOp<IntervalOp>() || !accessors ||
+      llvm::count(*accessors, op) != 1)
+    return std::nullopt;
+  llvm::erase(*accessors, op);
+
+  SmallVector<Value> others = op.getBody()->getTerminator()->getOperands();
+  others.erase(others.begin() + index);
+  BlockArgument element = op.getMatchingBlockArgument(output);
+  SmallVector<Operation *> needed = Stage(op).getSlice(others);
+  bool isNeeded = llvm::is_contained(others, element) ||
+                  llvm::any_of(element.getUsers(), [&](Operation *user) {
+                    return llvm::is_contained(
+                        needed, op.getBody()->findAncestorOpInBlock(*user));
+                  });
+  if (isNeeded || !llvm::all_of(*accessors, llvm::IsaPred<linalg::FillOp>))
+    return std::nullopt;
+  return accessors;
+}
+
+static void dropOutput(linalg::GenericOp op, unsigned index) {
+  unsigned operand = op.getNumDpsInputs() + index;
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  maps.erase(maps.begin() + operand);
+  op.setIndexingMapsAttr(Builder(op).getAffineMapArrayAttr(maps));
+  op.getOutputsMutable().erase(index);
+  op.getBody()->getTerminator()->eraseOperand(index);
+  eraseDeadOps(op);
+  op.getBody()->eraseArgument(operand);
+}
+
+void tile::dropUnusedOutputs(Operation *function) {
+  SmallVector<Operation *> unusedFills;
+  walkHostCode(function, [&](Operation *op) {
+    auto generic = dyn_cast<linalg::GenericOp>(op);
+    if (!generic || generic.getNumReductionLoops() == 0)
+      return;
+    for (unsigned index = generic.getNumDpsInits(); index-- > 0;) {
+      // The other outputs must still give every loop its extent.
+      SmallVector<AffineMap> maps = generic.getIndexingMapsArray();
+      if (generic.getNumDpsInits() == 1 ||
+          !llvm::all_equal(llvm::drop_begin(maps, generic.getNumDpsInputs())))
+        return;
+      if (auto fills = findFillsOfUnused(generic, index)) {
+        dropOutput(generic, index);
+        llvm::append_range(unusedFills, *fills);
+      }
+    }
+  });
+  for (Operation *fill : unusedFills)
+    fill->erase();
 }
 
 static void sinkInitializer(linalg::LinalgOp reduction, Value output) {

@@ -17,6 +17,10 @@ mlir::LogicalResult checkTileable(mlir::Operation *function);
 /// Makes copies linalg ops, and stack buffers intervals, as kernels use them.
 void moveWorkToDevice(Program &program, mlir::Operation *function);
 
+/// Drops the outputs of reductions that nothing reads. PyTorch's softmax finds
+/// each maximum's index too, which would keep the trips in order.
+void dropUnusedOutputs(mlir::Operation *function);
+
 /// Moves each fill or broadcast down to the reduction that it initialises,
 /// where the reduction's kernel can take it in.
 void sinkInitializers(mlir::Operation *function);

@@ -157,8 +157,10 @@ LogicalResult FunctionTiler::tileFunction(func::FuncOp function,
   moveWorkToDevice(program, function);
   if (failed(sampleTextures(program, function)))
     return failure();
-  if (fuses)
+  if (fuses) {
+    dropUnusedOutputs(function);
     sinkInitializers(function);
+  }
   headroom = findHeadroom(function, capacity);
   for (Block &block : function.getBody())
     if (failed(tileBlock(block)))
@@ -185,5 +187,5 @@ void TilePass::runOnOperation() {
     if (!function.isExternal() &&
         failed(FunctionTiler(*program, fuse).tileFunction(function, capacity)))
       return signalPassFailure();
-  program->eraseMovedWeights();
+  program->finish();
 }

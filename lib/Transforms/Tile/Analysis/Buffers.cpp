@@ -112,9 +112,10 @@ static const void *identifyStorage(Value origin) {
     return global.getNameAttr().getAsOpaquePointer();
   if (auto address = origin.getDefiningOp<AddressOfOp>())
     return address.getStorageAttr().getAsOpaquePointer();
-  bool isOwn = isEntryArgument(origin) ||
-               isa_and_present<IntervalOp, memref::AllocOp, memref::AllocaOp,
-                               gpu::AllocOp>(origin.getDefiningOp());
+  bool isOwn =
+      isEntryArgument(origin) ||
+      isa_and_present<IntervalOp, LocalOp, memref::AllocOp, memref::AllocaOp,
+                      gpu::AllocOp>(origin.getDefiningOp());
   return isOwn ? origin.getAsOpaquePointer() : nullptr;
 }
 
@@ -132,12 +133,23 @@ bool tile::mayAlias(Value lhs, Value rhs) {
          llvm::any_of(left, [&](const void *id) { return right.contains(id); });
 }
 
+static bool onlyReads(gpu::LaunchFuncOp launch, unsigned argument) {
+  auto kernel = SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(
+      launch, launch.getKernel());
+  auto access = kernel
+                    ? kernel.getArgAttrOfType<StringAttr>(argument, kAccessAttr)
+                    : nullptr;
+  return access && access == "read";
+}
+
 static bool mayHaveEffect(Operation *op, Value buffer, bool countReads) {
   if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
-    return llvm::any_of(launch.getKernelOperands(), [&](Value operand) {
-      return isa<BaseMemRefType>(operand.getType()) &&
-             mayAlias(operand, buffer);
-    });
+    return llvm::any_of(
+        llvm::enumerate(launch.getKernelOperands()), [&](auto operand) {
+          return isa<BaseMemRefType>(operand.value().getType()) &&
+                 mayAlias(operand.value(), buffer) &&
+                 (countReads || !onlyReads(launch, operand.index()));
+        });
   auto effects = getEffectsRecursively(op);
   if (!effects)
     return true;

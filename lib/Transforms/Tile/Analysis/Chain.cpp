@@ -5,7 +5,6 @@
 #include "Transforms/Tile/Analysis/Buffers.h"
 #include "Transforms/Tile/Analysis/Combiner.h"
 #include "memplan/Dialect/MemPlan.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -32,28 +31,9 @@ static bool coincide(const Stage &leftStage, const Access &left,
       });
 }
 
-/// The buffers that the body loads from by itself. Nothing, if it does more
-/// than that and assert.
-static std::optional<SmallVector<Value>> getGathered(const Stage &stage) {
-  SmallVector<Value> gathered;
-  for (Operation &op : *stage.op.getBlock()) {
-    if (isa<cf::AssertOp>(op))
-      continue;
-    auto effects = getEffectsRecursively(&op);
-    if (!effects)
-      return std::nullopt;
-    for (const MemoryEffects::EffectInstance &effect : *effects) {
-      if (!isa<MemoryEffects::Read>(effect.getEffect()) || !effect.getValue())
-        return std::nullopt;
-      gathered.push_back(effect.getValue());
-    }
-  }
-  return gathered;
-}
-
 /// Whether `other` may see what `writer` writes at another point.
 static bool hasHazard(const Stage &writer, const Stage &other) {
-  std::optional<SmallVector<Value>> gathered = getGathered(other);
+  std::optional<SmallVector<Value>> gathered = other.getGathered();
   if (!gathered)
     return true;
   for (const Access &output : writer.getOutputs()) {

@@ -45,11 +45,9 @@ static std::optional<Combiner> matchCombiner(const Access &output,
 }
 
 SmallVector<Combiner, 1> tile::matchCombiners(const Stage &stage) {
-  if (!stage.hasStillOutputs())
+  if (!stage.hasStillOutputs() || !stage.getGathered())
     return {};
-  for (Operation &op : *stage.op.getBlock())
-    if (hasEffect<MemoryEffects::Write>(&op) && op.getNumOperands() > 1)
-      return {};
+
   SmallVector<Combiner, 1> combiners;
   for (auto [output, yielded] :
        llvm::zip(stage.getOutputs(),

@@ -4,6 +4,7 @@
 
 #include "Transforms/Tile/Analysis/Buffers.h"
 #include "memplan/Range/CheckedInt.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
 #include <numeric>
 
@@ -167,6 +168,23 @@ bool Stage::hasStillOutputs() const {
 bool Stage::hasPureBody() const {
   return llvm::all_of(*op.getBlock(),
                       [](Operation &it) { return isMemoryEffectFree(&it); });
+}
+
+std::optional<SmallVector<Value>> Stage::getGathered() const {
+  SmallVector<Value> gathered;
+  for (Operation &it : *op.getBlock()) {
+    if (isa<cf::AssertOp>(it))
+      continue;
+    auto effects = getEffectsRecursively(&it);
+    if (!effects)
+      return std::nullopt;
+    for (const MemoryEffects::EffectInstance &effect : *effects) {
+      if (!isa<MemoryEffects::Read>(effect.getEffect()) || !effect.getValue())
+        return std::nullopt;
+      gathered.push_back(effect.getValue());
+    }
+  }
+  return gathered;
 }
 
 SmallVector<Operation *> Stage::getSlice(ValueRange values) const {

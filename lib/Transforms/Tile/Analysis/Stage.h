@@ -92,6 +92,9 @@ public:
   bool hasStillOutputs() const;
   /// Whether the body only computes: it neither asserts nor accesses memory.
   bool hasPureBody() const;
+  /// The buffers that the body loads from by itself. Nothing, if it does more
+  /// than that, compute and assert.
+  std::optional<llvm::SmallVector<mlir::Value>> getGathered() const;
   /// The body's ops that `values` come from, in order.
   llvm::SmallVector<mlir::Operation *> getSlice(mlir::ValueRange values) const;
 

@@ -64,6 +64,8 @@ struct Tiling {
   int64_t stages = 2;
   /// The blocks that share the depth of one tile of the output.
   int64_t splits = 1;
+  /// Whether tiles arrive by TMA.
+  bool usesTensorMaps = false;
   /// Whether a tiling with fewer accumulators remains to be tried.
   bool canShrink = false;
 
@@ -76,6 +78,10 @@ struct Tiling {
   /// The rows of one band of each warp.
   int64_t getBandSetRows() const { return rows / warpRows * kBandRows; }
 };
+
+/// Whether the chip can load both factors' tiles by TMA.
+bool suitsTensorMaps(const Chip &chip, const Contraction &contraction,
+                     const Tiling &tiling);
 
 /// Chooses the fastest tiling, by estimate, among those that the shared pool
 /// holds. Reports an error if it holds none.
@@ -101,6 +107,11 @@ struct TileLayout {
 llvm::SmallVector<SharedArray> getFactorArrays(const Contraction &contraction,
                                                const Tiling &tiling);
 
+/// The mbarriers that TMA needs, one for each stage. No other array may have
+/// their bytes, even after the main loop.
+SharedArray getBarrierArray(const Contraction &contraction,
+                            const Tiling &tiling);
+
 /// The array through which results pass on their way out, some rows at a time.
 struct ResultLayout {
   ResultLayout(const Contraction &contraction, const Tiling &tiling);
@@ -108,6 +119,10 @@ struct ResultLayout {
   /// How many of each warp's bands it holds.
   int64_t bands;
   int64_t pitch;
+  /// Whether each even column changes places with the next. Vector accesses tie
+  /// a value's register bank to its lane, so an FMA would otherwise find its
+  /// sum and its column's factor in the same bank.
+  bool swapsPairs;
   SharedArray array;
 };
 

@@ -11,6 +11,7 @@
 
 #include "Transforms/Tile/Analysis/Buffers.h"
 #include "Transforms/Tile/Contraction/Pipeline.h"
+#include "Transforms/Tile/Kernels/Team.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -38,6 +39,7 @@ private:
   Index locateBlock(Kernel &kernel);
   void deliver(Kernel &kernel, Value results, const ResultLayout &layout,
                int64_t firstRow);
+  void drain(Kernel &kernel, Multiplier &multiplier, const Values &sums);
   Index getScratchOffset(Index ofSplit, ArrayRef<Index> point) const;
 
   const Job &job;
@@ -111,7 +113,8 @@ void ContractionEmitter::deliver(Kernel &kernel, Value results,
     for (int64_t offset = 0; offset < stride; offset += threads) {
       Index strip = first + kernel.getThread() + offset;
       Index row = strip / perRow, column = strip % perRow * width;
-      places.push_back(row * layout.pitch + column);
+      places.push_back(row * layout.pitch +
+                       (layout.swapsPairs && width == 1 ? column ^ 1 : column));
       row = tile.origin[kRows] + row + firstRow;
       column = tile.origin[kColumns] + column;
       Value hasRow = kernel.isInside(row, tile.extents[kRows], tiling.rows);
@@ -122,11 +125,32 @@ void ContractionEmitter::deliver(Kernel &kernel, Value results,
     }
     computeStrips(kernel, chain, work, [&](size_t index, Evaluator &evaluator) {
       Lanes sums = kernel.load(results, places[index], width);
+      for (int64_t lane = 1; layout.swapsPairs && lane < width; lane += 2)
+        std::swap(sums[lane - 1], sums[lane]);
       if (!scratch)
         return evaluator.finish(contraction.combiner, sums);
       kernel.store(sums, kernel.flatten(scratch, width),
                    getScratchOffset(split, work[index].strip.point));
     });
+  });
+}
+
+void ContractionEmitter::drain(Kernel &kernel, Multiplier &multiplier,
+                               const Values &sums) {
+  ResultLayout layout(contraction, tiling);
+  int64_t bandSetRows = tiling.getBandSetRows();
+  kernel.withShared(layout.array, /*pinned=*/false, [&](ValueRange results) {
+    for (int64_t first = 0; first < tiling.warpRows / kBandRows;
+         first += layout.bands) {
+      if (first > 0)
+        kernel.barrier();
+      for (int64_t band = 0; band < layout.bands; ++band)
+        multiplier.storeBand(sums, first + band, results[0],
+                             band * bandSetRows * layout.pitch, layout);
+      kernel.barrier();
+      deliver(kernel, results[0], layout, first * bandSetRows);
+    }
+    return Values();
   });
 }
 
@@ -148,49 +172,54 @@ void ContractionEmitter::emitProducts() {
 
   Index blocks = locateBlock(kernel);
   auto multiplier = Multiplier::create(kernel, contraction, tiling);
-  Values sums =
-      runPipeline(kernel, chain, contraction, tiling, tile, *multiplier);
-
-  ResultLayout layout(contraction, tiling);
-  int64_t bandSetRows = tiling.getBandSetRows();
-  kernel.withShared(layout.array, /*pinned=*/false, [&](ValueRange results) {
-    for (int64_t first = 0; first < tiling.warpRows / kBandRows;
-         first += layout.bands) {
-      if (first > 0)
-        kernel.barrier();
-      for (int64_t band = 0; band < layout.bands; ++band)
-        multiplier->spill(sums, first + band, results[0],
-                          band * bandSetRows * layout.pitch, layout.pitch);
-      kernel.barrier();
-      deliver(kernel, results[0], layout, first * bandSetRows);
-    }
-    return Values();
-  });
+  if (tiling.usesTensorMaps) {
+    kernel.withShared(getBarrierArray(contraction, tiling), /*pinned=*/true,
+                      [&](ValueRange barriers) {
+                        drain(kernel, *multiplier,
+                              runTensorMapPipeline(kernel, chain, contraction,
+                                                   tiling, tile, *multiplier,
+                                                   barriers[0]));
+                        return Values();
+                      });
+  } else {
+    drain(kernel, *multiplier,
+          runPipeline(kernel, chain, contraction, tiling, tile, *multiplier));
+  }
   kernel.launch(blocks);
 }
 
 void ContractionEmitter::emitSumOfSplits() {
-  constexpr int64_t kThreads = 128;
+  constexpr int64_t kThreads = 128, kSplitsPerThread = 8;
   const Stage &stage = contraction.stage;
-  int64_t outputs = stage.getExtent(stage.parallelLoops),
-          size = kThreads * width;
+  const Combiner &combiner = contraction.combiner;
+  Team team = {roundUpToPowerOfTwo(tiling.splits / kSplitsPerThread, 16), 8};
+  int64_t outputs = stage.getExtent(stage.parallelLoops);
+  int64_t size = kThreads / team.size * width;
   Kernel kernel(job.program, getPosition(chain), getLocation(chain),
                 nameKernel("combine", {outputs, tiling.splits}), kThreads);
-  kernel.describe("map",
-                  llvm::formatv("{0} elements, {1} a thread", size, width));
-  Index index = kernel.getBlock() * size + kernel.getThread() * width;
-  Strip strip = {{}, kColumns, width};
-  strip.point = delinearize(index, ArrayRef(tile.extents).drop_back());
-  strip.point.push_back(0);
-  GuardedStrip work = {strip, kernel.isInside(index, outputs, size)};
+  kernel.describe(
+      "reduction",
+      llvm::formatv("{0} threads an output, along columns", team.size));
+
+  Index index =
+      kernel.getBlock() * size + team.getTeam(kernel.getThread()) * width;
+  Index member = team.getMember(kernel.getThread());
+  Index start = member * outputs + kernel.clamp(index, outputs, size, width);
+  Values partials = Team::getIdentities(kernel, combiner, width);
+  for (int64_t first = 0; first < tiling.splits; first += team.size)
+    for (auto [sum, term] :
+         llvm::zip(partials, kernel.load(kernel.flatten(scratch, width),
+                                         start + first * outputs, width)))
+      sum = combine(kernel, combiner, sum, term);
+  Values totals = team.total(kernel, combiner, partials);
+
+  Value isInside = kernel.isInside(index, outputs, size);
+  GuardedStrip work = {{{}, kColumns, width},
+                       kernel.both(isInside, kernel.isBelow(member, 1))};
+  work.strip.point = delinearize(index, ArrayRef(tile.extents).drop_back());
+  work.strip.point.push_back(0);
   computeStrips(kernel, chain, work, [&](size_t, Evaluator &evaluator) {
-    Value partials = kernel.flatten(scratch, width);
-    Lanes sums = kernel.load(partials, index, width);
-    for (int64_t next = 1; next < tiling.splits; ++next)
-      for (auto [sum, term] : llvm::zip(
-               sums, kernel.load(partials, index + next * outputs, width)))
-        sum = combine(kernel, contraction.combiner, sum, term);
-    evaluator.finish(contraction.combiner, sums);
+    evaluator.finish(combiner, totals);
   });
   kernel.launch(Index(outputs).ceilDiv(size));
 }

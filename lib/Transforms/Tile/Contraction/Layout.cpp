@@ -1,8 +1,8 @@
 //===- Layout.cpp - Shared tiles with no bank conflicts -------------------===//
 //
 // For FMAs, a tile is lines along the factor's own axis, one for each step of
-// depth. A factor that is turned on its way in gets four elements of padding,
-// which spreads a warp's 8 steps by 4 elements over all 32 banks.
+// depth. A factor that is turned on its way in gets 16 bytes of padding,
+// which spreads the 8 steps that a warp stores at once over all 32 banks.
 //
 // For tensor cores, a tile keeps the direction that it has in global memory, in
 // panels of at most 64 elements across. The 16-byte chunks of each 128 bytes
@@ -32,7 +32,9 @@ TileLayout::TileLayout(const Contraction &contraction, const Tiling &tiling,
     pitch = std::min(isDepthInner ? tiling.depth : extent, kLine);
     size = extent * tiling.depth;
   } else {
-    pitch = extent + (factor.runsAlongDepth ? 4 : 0);
+    pitch = extent + (factor.runsAlongDepth
+                          ? kVectorBytes / getElementBytes(contraction.element)
+                          : 0);
     size = lines * pitch;
   }
 }
@@ -48,20 +50,30 @@ Index TileLayout::getOffset(Index own, Index depth) const {
 
 SmallVector<SharedArray> tile::getFactorArrays(const Contraction &contraction,
                                                const Tiling &tiling) {
+  // TMA swizzles by the address itself, and not by the offset in a tile.
+  int64_t alignment = tiling.usesTensorMaps ? 2 * kPeriod : kVectorBytes;
   SmallVector<SharedArray> arrays;
   for (const Factor &factor : contraction.factors)
     arrays.push_back(
         {factor.axis == kRows ? "row tiles" : "column tiles",
          contraction.element,
          TileLayout(contraction, tiling, factor).size * tiling.stages,
-         contraction.usesTensorCores ? 128 : kVectorBytes});
+         alignment});
   return arrays;
+}
+
+SharedArray tile::getBarrierArray(const Contraction &contraction,
+                                  const Tiling &tiling) {
+  return {"mbarriers", IntegerType::get(contraction.element.getContext(), 64),
+          tiling.stages};
 }
 
 ResultLayout::ResultLayout(const Contraction &contraction, const Tiling &tiling)
     : bands(tiling.warpRows / kBandRows),
       // An mma's results are stored four rows of eight at a time.
-      pitch(tiling.columns + (contraction.usesTensorCores ? 8 : 0)) {
+      pitch(tiling.columns + (contraction.usesTensorCores ? 8 : 0)),
+      swapsPairs(!contraction.usesTensorCores &&
+                 getElementBytes(contraction.element) == 4) {
   // It takes the bytes that the factors' tiles have left, and no more.
   int64_t freed = 0;
   for (const SharedArray &tiles : getFactorArrays(contraction, tiling))

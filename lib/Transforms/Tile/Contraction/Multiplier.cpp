@@ -4,6 +4,7 @@
 
 #include "Transforms/Tile/Analysis/Buffers.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -71,13 +72,18 @@ public:
     }
   }
 
-  void spill(const Values &sums, int64_t band, Value array, Index start,
-             int64_t pitch) override {
+  void storeBand(const Values &sums, int64_t band, Value array, Index start,
+                 const ResultLayout &layout) override {
     for (int64_t line = 0; line < 4; ++line)
-      for (int64_t vector = 0; vector < vectors; ++vector)
-        kernel.storeVector(sums[(band * 4 + line) * vectors + vector], array,
-                           start + (row + line) * pitch + column +
+      for (int64_t vector = 0; vector < vectors; ++vector) {
+        Value sum = sums[(band * 4 + line) * vectors + vector];
+        if (layout.swapsPairs)
+          sum = vector::ShuffleOp::create(kernel, sum, sum,
+                                          ArrayRef<int64_t>{1, 0, 3, 2});
+        kernel.storeVector(sum, array,
+                           start + (row + line) * layout.pitch + column +
                                vector * 8 * width);
+      }
   }
 
 private:
@@ -88,11 +94,12 @@ private:
 /// Uses mma.m16n8k16. One ldmatrix gives a 16x16 fragment, as four 8x8
 /// matrices:
 ///
-///              depth 0-7   8-15
-///   own  0-7      0          2
-///        8-15     1          3
+///                    one left operand    two right operands
+///                    depth 0-7   8-15    depth 0-7   8-15
+///   own axis  0-7           0      2            0      1
+///             8-15          1      3            2      3
 ///
-/// That is one left operand, or two right ones: {0, 2} and {1, 3}.
+/// In that order, each operand is in the neighbouring registers that it needs.
 class MmaMultiplier final : public Multiplier {
 public:
   MmaMultiplier(Kernel &kernel, const Contraction &contraction,
@@ -109,42 +116,44 @@ public:
     for (int64_t depth = 0; depth < tiling.depth; depth += 16) {
       Values right;
       for (int64_t first = 0; first < tiling.warpColumns; first += 16) {
-        Value fragment =
-            loadFragment(columns, columnLayout, firstColumn + first, depth);
+        Value fragment = loadFragment(columns, columnLayout,
+                                      firstColumn + first + lane / 16 * 8,
+                                      lane / 8 % 2 * 8 + depth);
         right.append({takeHalf(fragment, 0), takeHalf(fragment, 1)});
       }
       Value *sum = sums.begin();
       for (int64_t first = 0; first < tiling.rows;
            first += tiling.getBandSetRows()) {
-        Value left = loadFragment(rows, rowLayout, firstRow + first, depth);
+        Value left =
+            loadFragment(rows, rowLayout, firstRow + first + lane / 8 % 2 * 8,
+                         lane / 16 * 8 + depth);
         for (Value half : right) {
-          *sum = nvgpu::MmaSyncOp::create(kernel, left, half, *sum,
-                                          ArrayRef<int64_t>{16, 8, 16});
+          *sum = multiplyFragments(left, half, *sum);
           ++sum;
         }
       }
     }
   }
 
-  void spill(const Values &sums, int64_t band, Value array, Index start,
-             int64_t pitch) override {
+  void storeBand(const Values &sums, int64_t band, Value array, Index start,
+                 const ResultLayout &layout) override {
     // A thread has two columns of rows `lane / 4` and `lane / 4 + 8`.
-    Index own =
-        start + (firstRow + lane / 4) * pitch + firstColumn + lane % 4 * 2;
+    Index own = start + (firstRow + lane / 4) * layout.pitch + firstColumn +
+                lane % 4 * 2;
     int64_t count = tiling.warpColumns / 8;
     for (int64_t index = 0; index < count; ++index)
       for (int64_t half = 0; half < 2; ++half)
         kernel.storeVector(
             vector::ExtractOp::create(kernel, sums[band * count + index], half),
-            array, own + (half * 8 * pitch + index * 8));
+            array, own + (half * 8 * layout.pitch + index * 8));
   }
 
 private:
-  /// Each eight lanes give the addresses of one matrix's lines.
+  /// Each eight lanes give one matrix's corner, and so the addresses of its
+  /// lines.
   Value loadFragment(StagedTile tile, const TileLayout &layout, Index own,
                      Index depth) {
-    own = own + lane / 8 % 2 * 8;
-    depth = depth + lane / 16 * 8;
+
     Index &line = layout.isDepthInner ? own : depth;
     line = line + lane % 8;
     return nvgpu::LdMatrixOp::create(
@@ -153,12 +162,48 @@ private:
         /*transpose=*/!layout.isDepthInner, /*numTiles=*/4);
   }
 
+  Value multiplyFragments(Value left, Value right, Value sum) {
+    static constexpr int64_t kShape[] = {16, 8, 16};
+    if (contraction.element.isF16())
+      return nvgpu::MmaSyncOp::create(kernel, left, right, sum,
+                                      ArrayRef(kShape));
+
+    // Upstream does not lower nvgpu.mma.sync on bf16.
+    Values addends;
+    for (int64_t index = 0; index < 4; ++index)
+      addends.push_back(vector::ExtractOp::create(
+          kernel, sum, ArrayRef<int64_t>{index / 2, index % 2}));
+    Type type = LLVM::LLVMStructType::getLiteral(
+        kernel.getContext(), SmallVector<Type>(4, contraction.combiner.type));
+    Values leftWords = getWords(left), rightWords = getWords(right);
+    Value results = NVVM::MmaOp::create(
+        kernel, type, leftWords, rightWords, addends, kShape,
+        /*b1Op=*/std::nullopt, /*intOverflow=*/std::nullopt,
+        std::array{NVVM::MMATypes::bf16, NVVM::MMATypes::bf16},
+        std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
+    for (int64_t index = 0; index < 4; ++index)
+      sum = vector::InsertOp::create(
+          kernel, LLVM::ExtractValueOp::create(kernel, results, index), sum,
+          ArrayRef<int64_t>{index / 2, index % 2});
+    return sum;
+  }
+
+  Values getWords(Value fragment) {
+    Values words;
+    for (int64_t index = 0;
+         index < cast<VectorType>(fragment.getType()).getDimSize(0); ++index)
+      words.push_back(LLVM::BitcastOp::create(
+          kernel, kernel.getI32Type(),
+          vector::ExtractOp::create(kernel, fragment, index)));
+    return words;
+  }
+
   Value takeHalf(Value fragment, int64_t half) {
     Value operand = kernel.getConstant(
         kernel.getZeroAttr(VectorType::get({2, 2}, contraction.element)));
     for (int64_t index = 0; index < 2; ++index)
       operand = vector::InsertOp::create(
-          kernel, vector::ExtractOp::create(kernel, fragment, half + 2 * index),
+          kernel, vector::ExtractOp::create(kernel, fragment, 2 * half + index),
           operand, index);
     return operand;
   }

@@ -24,9 +24,9 @@ public:
   virtual Values getZeros() = 0;
   virtual void multiply(StagedTile rows, StagedTile columns, Values &sums) = 0;
   /// Stores the sums of the warp's `band`, in the band set that starts at
-  /// `start` of `array`, whose rows are `pitch` apart.
-  virtual void spill(const Values &sums, int64_t band, mlir::Value array,
-                     Index start, int64_t pitch) = 0;
+  /// `start` of `array`.
+  virtual void storeBand(const Values &sums, int64_t band, mlir::Value array,
+                         Index start, const ResultLayout &layout) = 0;
 
 protected:
   Multiplier(Kernel &kernel, const Contraction &contraction,

@@ -23,6 +23,12 @@ Values runPipeline(Kernel &kernel, const Chain &chain,
                    const Contraction &contraction, const Tiling &tiling,
                    const BlockTile &tile, Multiplier &multiplier);
 
+/// The same by TMA, given `getBarrierArray`.
+Values runTensorMapPipeline(Kernel &kernel, const Chain &chain,
+                            const Contraction &contraction,
+                            const Tiling &tiling, const BlockTile &tile,
+                            Multiplier &multiplier, mlir::Value barrierArray);
+
 } // namespace memplan::tile
 
 #endif // MEMPLAN_TRANSFORMS_TILE_CONTRACTION_PIPELINE_H

@@ -31,6 +31,8 @@ static int64_t countAccumulators(const Tiling &tiling) {
 
 /// The copies that each thread makes for one tile of `factor`.
 static int64_t countCopies(const Tiling &tiling, const Factor &factor) {
+  if (tiling.usesTensorMaps)
+    return 0;
   return llvm::divideCeil(tiling.getExtent(factor) * tiling.depth,
                           factor.width * tiling.getThreads());
 }
@@ -67,10 +69,14 @@ static bool fitsRegisters(const Contraction &contraction, const Tiling &tiling,
 static RangeResult tryTiling(const Program &program,
                              const Contraction &contraction,
                              const Tiling &tiling) {
-  RangeResult results =
-      program.tryShared(ResultLayout(contraction, tiling).array);
-  return results ? program.tryShared(getFactorArrays(contraction, tiling))
-                 : results;
+  SmallVector<SharedArray> mainLoop = getFactorArrays(contraction, tiling);
+  SmallVector<SharedArray> epilogue = {ResultLayout(contraction, tiling).array};
+  if (tiling.usesTensorMaps) {
+    mainLoop.push_back(getBarrierArray(contraction, tiling));
+    epilogue.push_back(mainLoop.back());
+  }
+  RangeResult range = program.tryShared(epilogue);
+  return range ? program.tryShared(mainLoop) : range;
 }
 
 /// Sets the depth and the stages. They give way to the pool's capacity, and to
@@ -82,6 +88,8 @@ static RangeResult fitPipeline(const Program &program,
   tiling.depth = std::max(
       shallowest,
       roundUpToPowerOfTwo(depth, contraction.usesTensorCores ? 64 : 16));
+  tiling.usesTensorMaps =
+      suitsTensorMaps(program.getChip(), contraction, tiling);
   while (tiling.depth > shallowest &&
          !fitsRegisters(contraction, tiling, program.getChip()))
     tiling.depth /= 2;
@@ -92,6 +100,8 @@ static RangeResult fitPipeline(const Program &program,
   tiling.stages =
       std::clamp<int64_t>(llvm::divideCeil(depth, tiling.depth), 2, stages);
   for (;;) {
+    tiling.usesTensorMaps =
+        suitsTensorMaps(program.getChip(), contraction, tiling);
     RangeResult range = tryTiling(program, contraction, tiling);
     bool isRoomy = range && getOccupancy(program.getChip(),
                                          {tiling.getThreads(), range->getEnd()})
@@ -152,7 +162,7 @@ static int64_t getMostSplits(const Job &job, const Contraction &contraction,
                        getElementBytes(contraction.combiner.type);
   return std::clamp<int64_t>(
       std::min(affordable, contraction.estimate(kDepth) / tiling.depth / 4), 1,
-      32);
+      4 * kMultiprocessors);
 }
 
 FailureOr<Tiling> tile::chooseTiling(const Job &job,

@@ -22,8 +22,9 @@ void tile::eraseDeadOps(Operation *root) {
   });
 }
 
-/// Whether `load` would give the same value anywhere in `kernel`.
-static bool canRepeatLoad(memref::LoadOp load, Operation *kernel,
+/// Whether `load` would give the same value throughout a kernel that is
+/// launched at `position`, and writes those buffers.
+static bool canRepeatLoad(memref::LoadOp load, ArrayRef<Value> written,
                           Operation *position) {
   Operation *last = load->getBlock()->findAncestorOpInBlock(*position);
   if (!last || load.getMemRefType().getMemorySpace())
@@ -34,29 +35,21 @@ static bool canRepeatLoad(memref::LoadOp load, Operation *kernel,
   // Otherwise the launch is in a loop, or a branch, that follows the load.
   if (last != position && mayWrite(last, load.getMemRef()))
     return false;
-  return !kernel
-              ->walk([&](Operation *op) {
-                for (Value operand : op->getOperands())
-                  if (isa<MemRefType>(operand.getType()) &&
-                      hasEffect<MemoryEffects::Write>(op, operand) &&
-                      mayAlias(operand, load.getMemRef()))
-                    return WalkResult::interrupt();
-                return WalkResult::advance();
-              })
-              .wasInterrupted();
+  return llvm::none_of(
+      written, [&](Value it) { return mayAlias(it, load.getMemRef()); });
 }
 
 /// Whether `value` is a scalar that comes from a load which can be repeated.
-static bool isWorthSinking(Value value, Operation *kernel, Operation *position,
-                           unsigned depth = 0) {
+static bool isWorthSinking(Value value, ArrayRef<Value> written,
+                           Operation *position, unsigned depth = 0) {
   Operation *op = value.getDefiningOp();
   if (!op || isa<BaseMemRefType>(value.getType()) || depth == kMaxSinkDepth)
     return false;
   if (auto load = dyn_cast<memref::LoadOp>(op))
-    return canRepeatLoad(load, kernel, position);
+    return canRepeatLoad(load, written, position);
   return isPure(op) && op->getNumRegions() == 0 &&
          llvm::any_of(op->getOperands(), [&](Value operand) {
-           return isWorthSinking(operand, kernel, position, depth + 1);
+           return isWorthSinking(operand, written, position, depth + 1);
          });
 }
 
@@ -66,11 +59,15 @@ SmallVector<Value> tile::captureHostValues(gpu::GPUFuncOp kernel,
   kernel.walk(
       [&](memref::GetGlobalOp global) { global->moveBefore(position); });
   Region &body = kernel.getBody();
-  SetVector<Value> captured;
+  SetVector<Value> captured, written;
   kernel.walk([&](Operation *op) {
-    for (Value operand : op->getOperands())
+    for (Value operand : op->getOperands()) {
       if (!body.isAncestor(operand.getParentRegion()))
         captured.insert(operand);
+      if (isa<MemRefType>(operand.getType()) &&
+          hasEffect<MemoryEffects::Write>(op, operand))
+        written.insert(getViewRoot(operand));
+    }
   });
 
   // A copy goes first in the body, and then its own operands are captured.
@@ -81,7 +78,7 @@ SmallVector<Value> tile::captureHostValues(gpu::GPUFuncOp kernel,
     Operation *op = value.getDefiningOp();
     Value inside;
     if (op && (op->hasTrait<OpTrait::ConstantLike>() ||
-               isWorthSinking(value, kernel, position))) {
+               isWorthSinking(value, written.getArrayRef(), position))) {
       Operation *copy = OpBuilder::atBlockBegin(&body.front()).clone(*op);
       inside = copy->getResult(cast<OpResult>(value).getResultNumber());
       llvm::append_range(pending, op->getOperands());

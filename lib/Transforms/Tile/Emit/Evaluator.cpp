@@ -32,9 +32,8 @@ Index tile::getExtent(Kernel &kernel, const Stage &stage,
   return extent;
 }
 
-/// The index of each of the stage's loops at `point`.
-static SmallVector<Index> getLoopIndices(Kernel &kernel, const Stage &stage,
-                                         ArrayRef<Index> point) {
+SmallVector<Index> tile::getLoopIndices(Kernel &kernel, const Stage &stage,
+                                        ArrayRef<Index> point) {
   SmallVector<Index> indices(stage.extents.size());
   for (auto [axis, index] : llvm::zip(stage.axes, point)) {
     auto radix = llvm::map_to_vector(

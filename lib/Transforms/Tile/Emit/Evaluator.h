@@ -25,6 +25,10 @@ mlir::Operation *getPosition(const Chain &chain);
 Index getExtent(Kernel &kernel, const Stage &stage,
                 llvm::ArrayRef<unsigned> loops);
 
+/// The index of each of the stage's loops at `point`.
+llvm::SmallVector<Index> getLoopIndices(Kernel &kernel, const Stage &stage,
+                                        llvm::ArrayRef<Index> point);
+
 /// The element of `access` at `point`, counted from its buffer's first.
 Index getOffset(Kernel &kernel, const Stage &stage, const Access &access,
                 llvm::ArrayRef<Index> point);
@@ -46,8 +50,6 @@ public:
   Evaluator(Kernel &kernel, const Chain &chain, Strip strip,
             Evaluator *row = nullptr)
       : kernel(kernel), chain(chain), strip(std::move(strip)), row(row) {}
-
-  const Strip &getStrip() const { return strip; }
 
   void bind(const Access &access, Lanes lanes);
   Lanes read(const Stage &stage, const Access &access);

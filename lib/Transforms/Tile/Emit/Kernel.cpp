@@ -8,9 +8,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Transforms/CSE.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -278,13 +276,8 @@ void Kernel::launch(Index blocks) {
   SmallVector<Value> operands = captureHostValues(*function, position);
   annotateArguments(operands);
   recordDecisions(operands);
-  Operation *draft = function->getOperation();
+
   gpu::GPUFuncOp kernel = program.addKernel(std::move(function));
-  if (kernel == draft) {
-    IRRewriter rewriter(getContext());
-    DominanceInfo dominance;
-    eliminateCommonSubExpressions(rewriter, dominance, kernel);
-  }
 
   Value one = arith::ConstantIndexOp::create(host, 1);
   Value width = arith::ConstantIndexOp::create(host, threads);

@@ -7,7 +7,9 @@
 #include "Transforms/Tile/Analysis/Buffers.h"
 #include "memplan/Range/Allocator.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/IR/OperationSupport.h"
+#include "mlir/Transforms/CSE.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -186,7 +188,12 @@ Value Program::createScratch(Operation *position, StringRef label, Type element,
   return interval;
 }
 
-void Program::eraseMovedWeights() {
+void Program::finish() {
+  if (kernelModule) {
+    IRRewriter rewriter(module.getContext());
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, kernelModule);
+  }
   DenseSet<Operation *> used;
   module.walk([&](memref::GetGlobalOp use) {
     used.insert(symbols.lookup(use.getName()));

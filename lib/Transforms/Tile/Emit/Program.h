@@ -73,8 +73,9 @@ public:
   mlir::Value createScratch(mlir::Operation *position, llvm::StringRef label,
                             mlir::Type element, int64_t size);
 
-  /// Erases the weights that only constant memory needs.
-  void eraseMovedWeights();
+  /// Tidies the kernels, which can then no longer be compared with new ones,
+  /// and erases the weights that only constant memory needs.
+  void finish();
 
 private:
   ConstantOp addConstant(const llvm::Twine &name, mlir::MemRefType type,

@@ -63,6 +63,10 @@ LogicalResult tile::emitMap(const Job &job) {
   int64_t estimate = stage.estimateExtent(stage.axes[0]);
   int64_t width = std::min<int64_t>(chain.getWidth(0, /*withInputs=*/true),
                                     llvm::bit_floor<uint64_t>(estimate));
+  // A body's own loads are of single elements, and coalesce only across
+  // threads.
+  if (!llvm::all_of(chain.getStages(), std::mem_fn(&Stage::hasPureBody)))
+    width = 1;
   bool isLarge = estimate >= kMultiprocessors * 8 * kMapThreads;
   int64_t strips = isLarge ? llvm::divideCeil(kMapElements, width) : 1;
   int64_t threads = chooseBlockSize(llvm::divideCeil(estimate, width));

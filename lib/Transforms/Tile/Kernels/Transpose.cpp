@@ -32,10 +32,13 @@ struct TransposeTile {
   }
 
   Index getOffset(Index input, Index output, Type element) const {
-    int64_t rowsPerLine = std::max<int64_t>(kWarpSize / alongInput, 1);
-    int64_t inputsPerWarp = std::max<int64_t>(kWarpSize / alongOutput, 1);
+    // The threads that are served together, and the elements across all banks.
+    int64_t line = std::max<int64_t>(
+        kWarpSize * 4 / getElementBytes(element) / getSpacing(element), 1);
+    int64_t rowsPerLine = std::max<int64_t>(line / alongInput, 1);
+    int64_t inputsAtOnce = std::max<int64_t>(line / alongOutput, 1);
     Index twist =
-        output / rowsPerLine * inputsPerWarp % std::min(alongInput, kWarpSize);
+        output / rowsPerLine * inputsAtOnce % std::min(alongInput, line);
     return (output * alongInput + (input ^ twist)) * getSpacing(element);
   }
 };

@@ -45,10 +45,19 @@ public:
 private:
   void chooseSides();
   SmallVector<Index> getFootprint() const;
+  int64_t countThreads() const;
   SharedArray getArray() const;
+  SharedArray getResultArray() const;
   /// The index in each dimension of the input, given one for each loop.
   SmallVector<Index> subscript(ArrayRef<Index> loops) const;
-  void fill(Kernel &kernel, Value shared, ArrayRef<Index> origin);
+  SmallVector<Index> place(int64_t strip, bool isInterleaved) const;
+  GuardedStrip locate(Kernel &kernel, ArrayRef<Index> place,
+                      bool clamped) const;
+
+  void placeInputs(Kernel &kernel) const;
+  void fill(Kernel &kernel, Value shared);
+  Values sumWindows(Kernel &kernel, Value shared);
+  Values regroup(Kernel &kernel, const Values &totals) const;
   Values addTaps(Kernel &kernel, SmallVector<Index> loops, size_t depth,
                  Index tap, Values partials,
                  function_ref<void(ArrayRef<Index>, Index, Values &)> add);
@@ -56,6 +65,7 @@ private:
   const Job &job;
   const Stage &stage;
   const Access &input;
+  Combiner combiner;
   /// For each dimension of the input, a coefficient for each loop.
   SmallVector<SmallVector<int64_t>> coefficients;
   SmallVector<WindowSide> sides;
@@ -63,8 +73,12 @@ private:
   /// strips along `stripAxis`.
   int64_t width = 1, strips = 1;
   unsigned stripAxis = 0;
-  /// Whether those strips are a block's threads apart, and not neighbours.
-  bool isInterleaved = false;
+  /// Along the last axis, strips are stored interleaved with other threads', to
+  /// coalesce. This says that they are computed as neighbours all the same.
+  bool regroups = false;
+
+  /// The thread's index along each axis, and the block's first for each loop.
+  SmallVector<Index> thread, origin;
 };
 
 } // namespace
@@ -99,10 +113,16 @@ bool tile::matchWindow(Stage &stage) {
 
 WindowKernel::WindowKernel(const Job &job)
     : job(job), stage(job.chain.getAnchor()), input(*stage.getWidestInput()),
+      combiner(matchCombiners(stage).front()),
       sides(stage.parallelLoops.size()) {
   for (AffineExpr expr : input.map.getResults())
     coefficients.push_back(*getCoefficients(expr, stage.extents.size()));
   chooseSides();
+}
+
+/// The size of the fewest equal parts, of at most `limit`, that cover `extent`.
+static int64_t divideEvenly(int64_t extent, int64_t limit) {
+  return llvm::divideCeil(extent, llvm::divideCeil(extent, limit));
 }
 
 void WindowKernel::chooseSides() {
@@ -110,6 +130,7 @@ void WindowKernel::chooseSides() {
   unsigned last = loops.size() - 1;
   AffineExpr channel = getAffineDimExpr(loops[last], stage.op.getContext());
   if (input.map.getResults().back() == channel &&
+      !slides(stage, input, loops[last]) &&
       stage.getStep(input, last, 2) == Step::AlignedVector)
     width = stage.getEvenWidth(
         last, std::min<int64_t>(job.chain.getWidth(last, true), 4));
@@ -119,12 +140,10 @@ void WindowKernel::chooseSides() {
 
   while (!slides(stage, input, loops[stripAxis]))
     ++stripAxis;
-  // An odd number of neighbours puts each thread of a warp in its own bank, but
-  // leaves the stores uncoalesced, which only a long window pays for.
-  bool isLong = stage.getExtent(stage.serialLoops) >= kTapsPerTrip;
-  isInterleaved = stripAxis == last && !isLong;
-  strips = std::min<int64_t>(stripAxis == last && isLong ? 7 : 4,
-                             stage.estimateExtent(loops[stripAxis]));
+  // An odd number of neighbours puts each thread of a warp in its own bank.
+  regroups = stripAxis == last && stage.getExtent(stage.serialLoops) >= 8;
+  int64_t most = regroups || width == 1 ? 7 : 4;
+  strips = divideEvenly(stage.estimateExtent(loops[stripAxis]), most);
   sides[last].perThread = width;
   sides[stripAxis].perThread *= strips;
 
@@ -132,13 +151,11 @@ void WindowKernel::chooseSides() {
   for (unsigned axis = last + 1; axis-- > 0;) {
     int64_t limit = threads;
     if (axis > stripAxis)
-      limit = std::min(limit, axis == last ? kWarpSize / width : 8);
+      limit = std::min<int64_t>(limit, axis == last && width == 1 ? 128 : 8);
     int64_t wanted = llvm::divideCeil(stage.estimateExtent(loops[axis]),
                                       sides[axis].perThread);
     sides[axis].threads =
-        axis == last
-            ? std::min(wanted, limit)
-            : llvm::divideCeil(wanted, llvm::divideCeil(wanted, limit));
+        axis == last ? std::min(wanted, limit) : divideEvenly(wanted, limit);
     threads /= sides[axis].threads;
   }
 }
@@ -169,13 +186,21 @@ SharedArray WindowKernel::getArray() const {
           size.valueOr(kMaxBytes)};
 }
 
+SharedArray WindowKernel::getResultArray() const {
+  return {"result tile", combiner.type, regroups ? countThreads() * strips : 0};
+}
+
+int64_t WindowKernel::countThreads() const {
+  return llvm::product_of(
+      llvm::map_range(sides, std::mem_fn(&WindowSide::threads)), int64_t(1));
+}
+
 LogicalResult WindowKernel::fit() {
   for (;;) {
     RangeResult range = job.program.tryShared(getArray());
-    int64_t threads = 1;
-    for (const WindowSide &side : sides)
-      threads *= side.threads;
-    if (range && (range->size <= kWindowTileBytes || threads < 4 * kWarpSize))
+    int64_t threads = countThreads();
+    if (range && job.program.tryShared(getResultArray()) &&
+        (range->size <= kWindowTileBytes || threads < 4 * kWarpSize))
       return success();
     if (threads <= kWarpSize)
       return failure();
@@ -185,7 +210,7 @@ LogicalResult WindowKernel::fit() {
   }
 }
 
-void WindowKernel::fill(Kernel &kernel, Value shared, ArrayRef<Index> origin) {
+void WindowKernel::fill(Kernel &kernel, Value shared) {
   SmallVector<Index> footprint = getFootprint(), first = subscript(origin);
   SharedArray array = getArray();
   Value source = kernel.flatten(input.buffer, width);
@@ -238,96 +263,146 @@ Values WindowKernel::addTaps(
   return unroll(whole, extent - whole, partials);
 }
 
-void WindowKernel::emit() {
-  const Chain &chain = job.chain;
-  int64_t threads = 1;
-  SmallVector<Index> layout;
-  SmallVector<std::string> sizes;
-  Axis spread;
-  for (auto [loop, side] : llvm::zip(stage.parallelLoops, sides)) {
-    threads *= side.threads;
-    layout.push_back(side.threads);
-    sizes.push_back(std::to_string(side.getSize()));
-    if (side.threads > 1)
-      spread.push_back(loop);
+/// Where in the tile the thread's `strip` is, along each parallel axis.
+SmallVector<Index> WindowKernel::place(int64_t strip,
+                                       bool isInterleaved) const {
+  SmallVector<Index> indices;
+  for (auto [index, side] : llvm::zip(thread, sides))
+    indices.push_back(index * side.perThread);
+  indices[stripAxis] =
+      isInterleaved ? thread[stripAxis] + strip * sides[stripAxis].threads
+                    : indices[stripAxis] + strip;
+  return indices;
+}
+
+/// The strip at `place` in the tile: as it is, or `clamped` to the output.
+GuardedStrip WindowKernel::locate(Kernel &kernel, ArrayRef<Index> place,
+                                  bool clamped) const {
+  unsigned last = sides.size() - 1;
+  GuardedStrip guarded = {{{}, last, width}};
+  for (auto [axis, loop] : llvm::enumerate(stage.parallelLoops)) {
+    Index index = origin[loop] + place[axis],
+          extent = getExtent(kernel, stage, loop);
+    int64_t size = sides[axis].getSize();
+    if (clamped)
+      index = kernel.clamp(index, extent, size, axis == last ? width : 1);
+    else
+      guarded.condition =
+          kernel.both(guarded.condition, kernel.isInside(index, extent, size));
+    guarded.strip.point.push_back(index);
   }
-  Kernel kernel(job.program, getPosition(chain), getLocation(chain),
-                nameKernel("window", stage), threads);
-  kernel.describe("window",
-                  llvm::formatv("{0}, {1} a thread", llvm::join(sizes, "x"),
-                                width * strips));
+  guarded.strip.point.push_back(0);
+  return guarded;
+}
+
+static Index linearize(ArrayRef<Index> indices, ArrayRef<Index> extents) {
+  Index offset;
+  for (auto [index, extent] : llvm::zip(indices, extents))
+    offset = offset * extent + index;
+  return offset;
+}
+
+Values WindowKernel::sumWindows(Kernel &kernel, Value shared) {
+  SmallVector<Index> footprint = getFootprint();
+  SmallVector<SmallVector<Index>> places;
+  SmallVector<Strip> points;
+  for (int64_t strip = 0; strip < strips; ++strip) {
+    places.push_back(place(strip, stripAxis + 1 == sides.size() && !regroups));
+    points.push_back(locate(kernel, places.back(), /*clamped=*/true).strip);
+  }
+  auto add = [&](ArrayRef<Index> taps, Index tap, Values &partials) {
+    for (int64_t strip = 0; strip < strips; ++strip) {
+      SmallVector<Index> loops(taps);
+      for (auto [loop, index] : llvm::zip(stage.parallelLoops, places[strip]))
+        loops[loop] = index;
+      points[strip].point.back() = tap;
+      Evaluator evaluator(kernel, job.chain, points[strip]);
+      evaluator.bind(
+          input,
+          kernel.load(shared, linearize(subscript(loops), footprint), width));
+      Values own(ArrayRef(partials).slice(strip * width, width));
+      evaluator.accumulate(stage, combiner, own);
+      llvm::copy(own, partials.begin() + strip * width);
+    }
+  };
+  return addTaps(kernel, SmallVector<Index>(stage.extents.size()), 0, 0,
+                 Team::getIdentities(kernel, combiner, strips * width), add);
+}
+
+/// Trades a thread's neighbouring totals for interleaved ones.
+Values WindowKernel::regroup(Kernel &kernel, const Values &totals) const {
+  auto sizes = llvm::map_to_vector(
+      sides, [](const WindowSide &side) { return Index(side.getSize()); });
+  kernel.barrier();
+  return kernel.withShared(
+      getResultArray(), /*pinned=*/false, [&](ValueRange shared) {
+        for (auto [strip, total] : llvm::enumerate(totals))
+          kernel.store({total}, shared[0],
+                       linearize(place(strip, false), sizes));
+        kernel.barrier();
+        Values traded;
+        for (int64_t strip = 0; strip < strips; ++strip)
+          traded.append(
+              kernel.load(shared[0], linearize(place(strip, true), sizes)));
+        return traded;
+      });
+}
+
+void WindowKernel::placeInputs(Kernel &kernel) const {
   kernel.explain(input.buffer, Memory::Shared,
                  "neighbouring outputs read overlapping windows of it");
-  for (const Access &taps : stage.getInputs())
-    if (taps.isRead && taps.buffer != input.buffer &&
-        !stage.varies(taps, spread))
+  Axis spread;
+  for (auto [loop, side] : llvm::zip(stage.parallelLoops, sides))
+    if (side.threads > 1)
+      spread.push_back(loop);
+  for (const Access &taps : stage.getInputs()) {
+    if (!taps.isRead || taps.buffer == input.buffer)
+      continue;
+    if (job.program.getOverride(taps.buffer) == Memory::Constant)
+      kernel.readFromConstant(taps.buffer, "memplan.memory asks for it",
+                              /*stage=*/true);
+    else if (!stage.varies(taps, spread))
       kernel.readFromConstant(
           taps.buffer, "the whole block reads one tap at a time",
           /*stage=*/stage.getExtent(stage.serialLoops) >= kTapsPerTrip);
+  }
+}
 
-  SmallVector<Index> extents, grid;
+void WindowKernel::emit() {
+  const Chain &chain = job.chain;
+  Kernel kernel(job.program, getPosition(chain), getLocation(chain),
+                nameKernel("window", stage), countThreads());
+  SmallVector<Index> layout, grid;
+  SmallVector<std::string> sizes;
   for (auto [loop, side] : llvm::zip(stage.parallelLoops, sides)) {
-    extents.push_back(getExtent(kernel, stage, loop));
-    grid.push_back(extents.back().ceilDiv(side.getSize()));
+    layout.push_back(side.threads);
+    grid.push_back(getExtent(kernel, stage, loop).ceilDiv(side.getSize()));
+    sizes.push_back(std::to_string(side.getSize()));
   }
-  SmallVector<Index> block = delinearize(kernel.getBlock(), grid);
-  SmallVector<Index> thread = delinearize(kernel.getThread(), layout);
-  SmallVector<Index> origin(stage.extents.size());
-  for (auto [loop, side, index] : llvm::zip(stage.parallelLoops, sides, block))
+  kernel.describe("window",
+                  llvm::formatv("{0}, {1} a thread", llvm::join(sizes, "x"),
+                                width * strips));
+  placeInputs(kernel);
+
+  thread = delinearize(kernel.getThread(), layout);
+  origin.resize(stage.extents.size());
+  for (auto [loop, side, index] : llvm::zip(
+           stage.parallelLoops, sides, delinearize(kernel.getBlock(), grid)))
     origin[loop] = index * side.getSize();
-
-  // Each strip's place in the tile, in the output, and clamped to the output.
-  unsigned last = sides.size() - 1;
-  SmallVector<SmallVector<Index>> places(strips);
-  SmallVector<GuardedStrip> work(strips, {{{}, last, width}});
-  SmallVector<Strip> clamped(strips, {{}, last, width});
-  for (int64_t strip = 0; strip < strips; ++strip) {
-    for (auto [axis, side] : llvm::enumerate(sides)) {
-      Index place = thread[axis] * side.perThread;
-      if (axis == stripAxis)
-        place =
-            isInterleaved ? thread[axis] + strip * side.threads : place + strip;
-      Index index = origin[stage.parallelLoops[axis]] + place;
-      places[strip].push_back(place);
-      work[strip].strip.point.push_back(index);
-      work[strip].condition =
-          kernel.both(work[strip].condition,
-                      kernel.isInside(index, extents[axis], side.getSize()));
-      clamped[strip].point.push_back(kernel.clamp(
-          index, extents[axis], side.getSize(), axis == last ? width : 1));
-    }
-    work[strip].strip.point.push_back(0);
-    clamped[strip].point.push_back(0);
-  }
-
-  SmallVector<Combiner, 1> combiners = matchCombiners(stage);
-  SmallVector<Index> footprint = getFootprint();
   Values totals =
       kernel.withShared(getArray(), /*pinned=*/true, [&](ValueRange shared) {
-        fill(kernel, shared[0], origin);
-        auto add = [&](ArrayRef<Index> taps, Index tap, Values &partials) {
-          for (int64_t strip = 0; strip < strips; ++strip) {
-            SmallVector<Index> loops(taps);
-            for (auto [loop, place] :
-                 llvm::zip(stage.parallelLoops, places[strip]))
-              loops[loop] = place;
-            Index offset;
-            for (auto [index, extent] : llvm::zip(subscript(loops), footprint))
-              offset = offset * extent + index;
-            clamped[strip].point.back() = tap;
-            Evaluator evaluator(kernel, chain, clamped[strip]);
-            evaluator.bind(input, kernel.load(shared[0], offset, width));
-            Values own(ArrayRef(partials).slice(strip * width, width));
-            evaluator.accumulate(stage, combiners, own);
-            llvm::copy(own, partials.begin() + strip * width);
-          }
-        };
-        return addTaps(kernel, SmallVector<Index>(stage.extents.size()), 0, 0,
-                       Team::getIdentities(kernel, combiners, strips * width),
-                       add);
+        fill(kernel, shared[0]);
+        return sumWindows(kernel, shared[0]);
       });
+  if (regroups)
+    totals = regroup(kernel, totals);
+
+  SmallVector<GuardedStrip> work;
+  for (int64_t strip = 0; strip < strips; ++strip)
+    work.push_back(locate(kernel, place(strip, stripAxis + 1 == sides.size()),
+                          /*clamped=*/false));
   computeStrips(kernel, chain, work, [&](size_t strip, Evaluator &evaluator) {
-    evaluator.finish(combiners, ValueRange(totals).slice(strip * width, width));
+    evaluator.finish(combiner, ValueRange(totals).slice(strip * width, width));
   });
   kernel.launch(llvm::product_of(grid, Index(1)));
 }

@@ -49,6 +49,7 @@ public:
 private:
   Band findBand(Operation *outermost, bool sharesOwnBuffers) const;
   int64_t findMostInnerTrips() const;
+  bool claimBuffers();
   void enterBand(Kernel &kernel, const Band &band, Index trip);
   void copyWork(Kernel &kernel, bool isShared);
   void copyForBlock(Kernel &kernel, Operation *op);
@@ -66,15 +67,18 @@ private:
 
 } // namespace
 
-static bool writesMemory(Operation *op) {
-  return op
-      ->walk([](Operation *nested) {
-        return hasEffect<MemoryEffects::Write>(nested) &&
-                       !isa<cf::AssertOp>(nested)
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+/// Whether `test` holds for `root` or an op in it.
+static bool containsOp(Operation *root, function_ref<bool(Operation *)> test) {
+  WalkResult walk = root->walk([&](Operation *op) {
+    return test(op) ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return walk.wasInterrupted();
+}
+
+static bool writesMemory(Operation *root) {
+  return containsOp(root, [](Operation *op) {
+    return hasEffect<MemoryEffects::Write>(op) && !isa<cf::AssertOp>(op);
+  });
 }
 
 /// The product of the trip counts, with each unknown one taken to be large.
@@ -186,53 +190,64 @@ static bool runsOnDevice(Operation *op) {
          llvm::all_of(*effects, [](auto &it) { return bool(it.getValue()); });
 }
 
-bool NestKernel::plan() {
-  bool isPossible = llvm::all_of(
-      root->getResultTypes(), [](Type it) { return it.isIntOrIndexOrFloat(); });
-  bool accessesMemory = false, canShareTrips = true;
-  SetVector<Operation *> outerBuffers;
-  root->walk([&](Operation *op) {
-    isPossible &= runsOnDevice(op);
-    for (Value operand : op->getOperands()) {
-      accessesMemory |= accessesDirectly(op, operand);
-      if (auto buffer = operand.getDefiningOp<IntervalOp>())
-        outerBuffers.insert(buffer);
-    }
-    // A block cannot repeat these, nor leave them to one thread.
-    if (isa<memref::AllocaOp>(op) ||
-        (!isa<scf::ForOp, scf::IfOp>(op) && op->getNumResults() > 0 &&
-         writesMemory(op)))
-      canShareTrips = false;
+/// Whether a block can run the nest together: each op can be either repeated by
+/// every thread or left to one.
+static bool canBeShared(Operation *root) {
+  return !containsOp(root, [](Operation *op) {
+    return isa<memref::AllocaOp>(op) ||
+           (!isa<scf::ForOp, scf::IfOp>(op) && op->getNumResults() > 0 &&
+            writesMemory(op));
   });
-  if (!isPossible || !accessesMemory)
-    return false;
+}
 
-  for (Operation *op : outerBuffers) {
+/// Finds the buffers that each trip has to itself. Returns false if one that
+/// the nest allocates cannot be in shared memory.
+bool NestKernel::claimBuffers() {
+  SetVector<Operation *> intervals;
+  root->walk([&](Operation *op) {
+    for (Value operand : op->getOperands())
+      if (auto buffer = operand.getDefiningOp<IntervalOp>())
+        intervals.insert(buffer);
+  });
+  auto isInside = [&](Operation *op) { return root->isAncestor(op); };
+  bool isShareable = canBeShared(root);
+  for (Operation *op : intervals) {
     auto buffer = cast<IntervalOp>(op);
     std::optional<SharedArray> array = describeOwnBuffer(buffer);
+    SmallVector<SharedArray> trial = arrays;
     if (array)
-      arrays.push_back(*array);
-    bool isEligible = array && canShareTrips && program.tryShared(arrays);
-    if (isEligible && !root->isAncestor(buffer) &&
-        llvm::all_of(buffer->getUsers(),
-                     [&](Operation *it) { return root->isAncestor(it); }))
+      trial.push_back(*array);
+    bool isEligible = array && isShareable && program.tryShared(trial);
+    if (isEligible && !isInside(buffer) &&
+        llvm::all_of(buffer->getUsers(), isInside))
       privatize(buffer, root);
-    if (root->isAncestor(buffer) && !isEligible)
+    if (!isInside(buffer))
+      continue;
+    if (!isEligible)
       return false;
-    if (root->isAncestor(buffer))
-      ownBuffers.push_back(buffer);
-    else if (array)
-      arrays.pop_back();
+    ownBuffers.push_back(buffer);
+    arrays = std::move(trial);
   }
+  return true;
+}
+
+bool NestKernel::plan() {
+  bool hasScalarResults = llvm::all_of(
+      root->getResultTypes(), [](Type it) { return it.isIntOrIndexOrFloat(); });
+  bool accessesMemory = containsOp(root, [](Operation *op) {
+    return llvm::any_of(op->getOperands(),
+                        [&](Value it) { return accessesDirectly(op, it); });
+  });
+  if (!hasScalarResults || !accessesMemory ||
+      containsOp(root, std::not_fn(runsOnDevice)) || !claimBuffers())
+    return false;
 
   grid = findBand(root, /*sharesOwnBuffers=*/false);
   int64_t trips = estimateTrips(grid), innerTrips = findMostInnerTrips();
-  if (trips == 1 && innerTrips >= kManyTrips)
-    return false;
   isTripPerBlock =
-      !ownBuffers.empty() ||
-      (canShareTrips && innerTrips >= kWarpSize / 2 && trips < 16 * kManyTrips);
-  return true;
+      !ownBuffers.empty() || (innerTrips >= kWarpSize / 2 &&
+                              trips < 16 * kManyTrips && canBeShared(root));
+  return trips != 1 || innerTrips < kManyTrips;
 }
 
 static Index getBound(Kernel &kernel, const IRMapping &mapping, Value bound) {
@@ -275,6 +290,8 @@ void NestKernel::copyForBlock(Kernel &kernel, Operation *op) {
     return;
   }
   Band band = findBand(op, /*sharesOwnBuffers=*/true);
+  if (estimateTrips(band) == 0)
+    return;
   if (estimateTrips(band) == 1 && isa<scf::ForOp, scf::IfOp>(op)) {
     Operation *copy = kernel.cloneWithoutRegions(*op, mapping);
     OpBuilder::InsertionGuard guard(kernel);
@@ -316,8 +333,9 @@ void NestKernel::copyWork(Kernel &kernel, bool isShared) {
     else
       kernel.clone(*op, mapping);
   }
-  kernel.when(kernel.isBelow(kernel.getThread(), 1),
-              [&] { returnResults(kernel); });
+  if (root->getNumResults() > 0)
+    kernel.when(kernel.isBelow(kernel.getThread(), 1),
+                [&] { returnResults(kernel); });
 }
 
 /// Passes each result through memory. Kernels that need it load it themselves.

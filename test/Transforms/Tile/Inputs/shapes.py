@@ -3,6 +3,7 @@
 usage: shapes.py FAMILY SCRATCH_DIR [COUNT [FIRST_SEED]]
 """
 
+import json
 import math
 import random
 import re
@@ -267,21 +268,30 @@ def serial(p):
     return p.maybe_bias(p.generic([(x, order)], (p.filled([sizes["a"]]), "a"), body), "a")
 
 
+def find_fault(command, report):
+    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    if done.returncode != 0:
+        return done.stdout + done.stderr
+    for kernel in json.loads(report.read_text())["kernels"]:
+        if kernel["bank_conflicts"] and not kernel["name"].startswith("window"):
+            return f"{kernel['name']} has {kernel['bank_conflicts']} bank conflicts"
+    return None
+
+
 def main(family, scratch, count="4", first="0"):
     Path(scratch).mkdir(parents=True, exist_ok=True)
-    failures = 0
+    status = 0
     for seed in range(int(first), int(first) + int(count)):
         program = Program(random.Random(f"{family} {seed}"))
         path = Path(scratch, f"{family}-{seed}.mlir")
         path.write_text(program.text(globals()[family](program)))
-        target = program.rng.choice(["sm_80", "sm_86", "sm_90"])
+        target, report = program.rng.choice(["sm_80", "sm_86", "sm_90"]), path.with_suffix(".json")
         command = ["memplan", "run", str(path), "--device=sim", "--check", f"--target={target}"]
-        command += [*program.flags, f"--report={path.with_suffix('.json')}"]
-        done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-        if done.returncode != 0:
-            failures += 1
-            print(" ".join(command), (done.stderr or done.stdout)[-600:], sep="\n")
-    return min(failures, 1)
+        command += [*program.flags, f"--report={report}"]
+        if fault := find_fault(command, report):
+            print(" ".join(command), fault, sep="\n")
+            status = 1
+    return status
 
 
 if __name__ == "__main__":
