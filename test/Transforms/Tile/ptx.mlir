@@ -32,7 +32,7 @@ func.func @main(%a: memref<128x128xf32>, %c: memref<128x128xf32>,
   linalg.conv_1d ins(%signal, %taps : memref<5000xf32>, memref<1001xf32>) outs(%filtered : memref<4000xf32>)
 
   // CHECK-LABEL: .entry reduce_128x128(
-  // CHECK: ld.global.nc.v4
+  // SM80: ld.global.nc.v4
   // CHECK: shfl.sync.bfly
   linalg.reduce { arith.addf } ins(%a : memref<128x128xf32>) outs(%sums : memref<128xf32>) dimensions = [1]
   return
