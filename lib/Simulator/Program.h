@@ -70,6 +70,11 @@ struct Buffer {
   bool isWholeAllocation = false;
 };
 
+/// For a message. A name of several words, such as "argument 0", is a phrase.
+inline std::string quoteBuffer(const std::string &name) {
+  return name.find(' ') == std::string::npos ? "buffer '" + name + "'" : name;
+}
+
 struct Launch {
   Dim3 grid;
   Dim3 block;

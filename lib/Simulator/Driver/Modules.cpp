@@ -128,7 +128,7 @@ MaybeFault Device::describeLaunch(cu::Stream handle,
     stream->describedBuffers.push_back(
         {{toAddress(extent.begin), static_cast<uint64_t>(extent.bytes)},
          (extent.access & kMemPlanWrite) != 0,
-         extent.name && *extent.name ? concat("buffer '", extent.name, "'")
+         extent.name && *extent.name ? quoteBuffer(extent.name)
                                      : concat("parameter ", extent.parameter),
          extent.parameter});
   return std::nullopt;

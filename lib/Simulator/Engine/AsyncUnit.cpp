@@ -53,7 +53,7 @@ void AsyncUnit::issueCopy(const Call &call) {
     return;
   memory.note(kCopyBegins, call.thread, to);
   Queue &queue = queues[call.thread];
-  queue.copies.push_back({to, from, bytes, queue.copyGroups});
+  queue.copies.emplace_back(to, from, bytes, queue.copyGroups);
 }
 
 void AsyncUnit::landCopies(unsigned thread, uint64_t keptGroups) {
@@ -63,8 +63,12 @@ void AsyncUnit::landCopies(unsigned thread, uint64_t keptGroups) {
          copy->group + keptGroups < queue.copyGroups;
        ++copy) {
     char *to = memory.getShared(copy->to.begin);
-    std::memset(to, 0, copy->to.bytes);
-    std::memcpy(to, copy->from, copy->bytes);
+    // Whole words are by far the most usual, and need no call.
+    uint64_t done = 0;
+    for (; done + 4 <= copy->bytes; done += 4)
+      std::memcpy(to + done, copy->from + done, 4);
+    for (; done < copy->to.bytes; ++done)
+      to[done] = done < copy->bytes ? copy->from[done] : 0;
     memory.note(kCopyEnds, thread, copy->to);
   }
   queue.copies.erase(queue.copies.begin(), copy);

@@ -18,7 +18,7 @@ std::string memplan::sim::describeAccess(AccessKind kind, uint64_t bytes) {
 }
 
 Bounds::Bounds(const Code &code, const Launch &launch, const DeviceView &device)
-    : launch(launch), device(device), sites(code.sites) {
+    : launch(launch), device(device) {
   dynamicShared = {{code.dynamicSharedBegin, launch.dynamicSharedBytes},
                    true,
                    "dynamic shared memory"};
@@ -31,6 +31,7 @@ Bounds::Bounds(const Code &code, const Launch &launch, const DeviceView &device)
         site.bytes <= buffer.span.bytes && (buffer.writable || !site.writes());
     windows.push_back(
         {buffer.span.begin, fits ? buffer.span.bytes - site.bytes + 1 : 0});
+    alignmentMasks.push_back(site.accesses.front().alignment - 1);
   }
 }
 
@@ -99,15 +100,12 @@ MaybeFault Bounds::check(const Site &site, Address address,
                          uint64_t maxBytes) const {
   bool isKnown =
       site.origin.kind != Origin::Unknown || site.origin.space == Space::Shared;
-  const Window &window = windows[&site - sites.data()];
-  bool isInside = isKnown && address - window.begin < window.limit;
   for (const Access &access : site.accesses) {
     Span range{address + access.offset,
                std::min<uint64_t>(access.bytes, maxBytes)};
-    MaybeFault fault;
-    if (!isInside)
-      fault = isKnown ? checkWithin(getBuffer(site.origin), range, access.kind)
-                      : checkRange(range, access.kind);
+    MaybeFault fault =
+        isKnown ? checkWithin(getBuffer(site.origin), range, access.kind)
+                : checkRange(range, access.kind);
     if (uint64_t excess = range.begin % access.alignment; excess && !fault)
       fault = {cu::Result::MisalignedAddress,
                concat("[misaligned] ",

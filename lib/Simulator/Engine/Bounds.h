@@ -19,6 +19,12 @@ public:
   const Window *getWindows() const { return windows.data(); }
   uint64_t getSharedEnd() const { return shared.span.end(); }
 
+  /// A quick test, for a site with one access. It may refuse what `check`
+  /// allows.
+  bool admits(unsigned site, Address address) const {
+    return address - windows[site].begin < windows[site].limit &&
+           (address & alignmentMasks[site]) == 0;
+  }
   /// Checks each access of `site`. An access is cut to `maxBytes`.
   MaybeFault check(const Site &site, Address address,
                    uint64_t maxBytes = UINT64_MAX) const;
@@ -31,9 +37,9 @@ private:
 
   const Launch &launch;
   const DeviceView &device;
-  std::span<const Site> sites;
   Buffer shared, dynamicShared;
   std::vector<Window> windows;
+  std::vector<uint32_t> alignmentMasks;
 };
 
 } // namespace memplan::sim

@@ -28,6 +28,9 @@ struct Access {
   uint32_t bytes = 0;
   uint32_t alignment = 1;
   AccessKind kind = AccessKind::Read;
+  /// If not zero, it stores a value that is the same in every thread. Stores
+  /// with one number store one value, so their order does not matter.
+  uint8_t uniformValue = 0;
 
   /// The width of the instructions that the back end splits it into.
   uint32_t getWidth() const { return std::min({bytes, alignment, 16U}); }
@@ -205,6 +208,7 @@ struct Code {
   std::vector<Site> sites;
   std::vector<Service> services;
   Address dynamicSharedBegin = kSharedBegin;
+  /// At least what a thread's frame takes on the host.
   uint64_t stackBytes = 0;
 };
 

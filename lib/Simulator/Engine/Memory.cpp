@@ -48,37 +48,11 @@ bool Memory::fail(const Call &call, cu::Result result,
   return report(Fault{result, message}, call.thread);
 }
 
-void Memory::append(Trace &trace, const Record &record) {
-  *trace.cursor++ = record;
-  flushIfFull();
-}
-
-char *Memory::visit(const Record &record, uint64_t maxBytes) {
+char *Memory::visit(Record record, uint64_t maxBytes) {
   const Site &site = code.sites[record.site];
   if (!report(bounds.check(site, record.address, maxBytes), record.thread))
     return nullptr;
-  if (record.address < kSharedLimit) {
-    append(frame.sharedTrace, record);
-    return getShared(record.address);
-  }
-  if (site.origin.space != Space::Constant)
-    append(frame.globalTrace, record);
-  return toPointer(record.address);
-}
-
-char *Memory::visit(const Call &call, unsigned slot, unsigned site,
-                    uint64_t maxBytes) {
-  return visit(
-      {call.slots[slot], call.thread, call.service->sites[site], call.moment},
-      maxBytes);
-}
-
-void Memory::note(Event event, unsigned thread, Span range) {
-  note(event, thread, range.bytes << 32 | range.begin);
-}
-
-void Memory::note(Event event, unsigned thread, uint64_t object) {
-  append(frame.sharedTrace, {object, static_cast<uint16_t>(thread), event, 0});
+  return trace(record);
 }
 
 void Memory::beginBlock() {

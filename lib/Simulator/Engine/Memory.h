@@ -48,13 +48,22 @@ public:
   uint64_t getRecordCount() const { return recordCount; }
 
   /// Checks and traces a visit to a site. Gives its host address, or null.
-  char *visit(const Record &record, uint64_t maxBytes = UINT64_MAX);
+  char *visit(Record record, uint64_t maxBytes = UINT64_MAX);
   /// The same for the pointer in a call's slot, which has its `site`th site.
   char *visit(const Call &call, unsigned slot, unsigned site,
-              uint64_t maxBytes = UINT64_MAX);
+              uint64_t maxBytes = UINT64_MAX) {
+    Record record{call.slots[slot], call.thread, call.service->sites[site],
+                  call.moment};
+    return bounds.admits(record.site, record.address) ? trace(record)
+                                                      : visit(record, maxBytes);
+  }
   char *getShared(Address address) const { return frame.shared + address; }
-  void note(Event event, unsigned thread, Span range);
-  void note(Event event, unsigned thread, uint64_t object);
+  void note(Event event, uint16_t thread, Span range) {
+    note(event, thread, range.bytes << 32 | range.begin);
+  }
+  void note(Event event, uint16_t thread, uint64_t object) {
+    append(frame.sharedTrace, {object, thread, event, 0});
+  }
 
   /// Fills shared memory with NaNs, so that a use of what nobody wrote shows.
   void beginBlock();
@@ -70,7 +79,17 @@ public:
 
 private:
   bool consumeShared(bool endsEpoch);
-  void append(Trace &trace, const Record &record);
+  void append(Trace &to, Record record) {
+    *to.cursor++ = record;
+    if (to.cursor >= to.limit)
+      flushIfFull();
+  }
+  char *trace(Record record) {
+    bool isShared = record.address < kSharedLimit;
+    if (code.sites[record.site].origin.space != Space::Constant)
+      append(isShared ? frame.sharedTrace : frame.globalTrace, record);
+    return isShared ? getShared(record.address) : toPointer(record.address);
+  }
 
   Scratch &scratch;
   Frame &frame;

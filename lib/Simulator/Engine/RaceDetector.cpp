@@ -53,7 +53,9 @@ const RaceDetector::Touch *RaceDetector::findRival(const Cell &cell,
                                                    const Touch &touch) const {
   bool bothAtomic = touch.kind == AccessKind::Atomic &&
                     cell.writer.kind == AccessKind::Atomic;
-  if (!bothAtomic && !precedes(cell.writer, touch.thread))
+  bool agree =
+      touch.uniformValue && touch.uniformValue == cell.writer.uniformValue;
+  if (!bothAtomic && !agree && !precedes(cell.writer, touch.thread))
     return &cell.writer;
   if (touch.kind != AccessKind::Read)
     for (const Touch &reader : cell.readers)
@@ -63,8 +65,10 @@ const RaceDetector::Touch *RaceDetector::findRival(const Cell &cell,
 }
 
 std::optional<Race> RaceDetector::access(unsigned thread, Span range,
-                                         AccessKind kind) {
+                                         AccessKind kind,
+                                         uint8_t uniformValue) {
   Touch touch = makeTouch(thread, kind);
+  touch.uniformValue = uniformValue;
   for (Cell &cell : getCells(range)) {
     Address address = (&cell - cells.data()) * cellBytes;
     if (cell.isInFlight)

@@ -32,7 +32,8 @@ public:
   RaceDetector(unsigned threads, uint64_t sharedBytes, unsigned cellBytes);
 
   void beginEpoch();
-  std::optional<Race> access(unsigned thread, Span range, AccessKind kind);
+  std::optional<Race> access(unsigned thread, Span range, AccessKind kind,
+                             uint8_t uniformValue = 0);
   void beginCopy(Span range);
   void endCopy(unsigned thread, Span range);
   void release(unsigned thread, uint64_t object);
@@ -45,6 +46,7 @@ private:
     uint32_t time = 0;
     uint16_t thread = 0;
     AccessKind kind = AccessKind::Read;
+    uint8_t uniformValue = 0;
   };
   struct Cell {
     uint32_t epoch = 0;

@@ -17,21 +17,24 @@ uint32_t &RequestMatcher::findSlot(uint64_t key) {
   }
 }
 
-RequestMatcher::Group &RequestMatcher::findGroup(const Record &record) {
+static uint64_t getRequestKey(const Record &record) {
+  return uint64_t{record.moment} << 32 | uint64_t{record.site} << 16 |
+         record.thread / kWarpSize;
+}
+
+uint32_t RequestMatcher::findGroup(uint64_t key, uint32_t lane) {
   if (groups.size() * 2 >= slots.size()) {
     slots.assign(slots.size() * 4, 0);
     for (uint32_t index = 0; index < groups.size(); ++index)
       findSlot(groups[index].key) = index + 1;
   }
-  uint64_t key = uint64_t{record.moment} << 32 | uint64_t{record.site} << 16 |
-                 record.thread / kWarpSize;
   uint32_t &slot = findSlot(key);
   // A lane comes back at the same moment only in an irreducible loop.
-  if (!slot || groups[slot - 1].lanes >> record.thread % kWarpSize & 1) {
+  if (!slot || groups[slot - 1].lanes & lane) {
     groups.push_back({key, 0, 0});
     slot = groups.size();
   }
-  return groups[slot - 1];
+  return slot - 1;
 }
 
 void RequestMatcher::forEachRequest(
@@ -41,11 +44,18 @@ void RequestMatcher::forEachRequest(
   slots.assign(64, 0);
   if (previous.size() < trace.size())
     previous.resize(trace.size());
+  // A lane most often takes the path of the one before it.
+  uint32_t expected = 0;
   for (uint32_t index = 0; index < trace.size(); ++index) {
     if (trace[index].site >= kMaxSites)
       continue;
-    Group &group = findGroup(trace[index]);
-    group.lanes |= 1U << trace[index].thread % kWarpSize;
+    uint64_t key = getRequestKey(trace[index]);
+    uint32_t lane = 1U << trace[index].thread % kWarpSize;
+    if (expected == groups.size() || groups[expected].key != key ||
+        groups[expected].lanes & lane)
+      expected = findGroup(key, lane);
+    Group &group = groups[expected++];
+    group.lanes |= lane;
     previous[index] = std::exchange(group.last, index);
   }
   Request request;

@@ -29,7 +29,8 @@ private:
   };
 
   uint32_t &findSlot(uint64_t key);
-  Group &findGroup(const Record &record);
+  /// `lane` is a mask.
+  uint32_t findGroup(uint64_t key, uint32_t lane);
 
   std::vector<Group> groups;
   std::vector<uint32_t> previous;

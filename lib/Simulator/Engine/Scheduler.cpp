@@ -286,6 +286,10 @@ bool Scheduler::onFlush(Frame *frame) {
 
 void Scheduler::onReject(Frame *frame, uint32_t site, Address address) {
   Memory &memory = static_cast<Scheduler *>(frame)->memory;
-  memory.report(memory.bounds.check(memory.code.sites[site], address),
+  // The engine sees only an offset into a stack array, not its alignment.
+  memory.report(memory.bounds.check(memory.code.sites[site], address)
+                    .value_or(Fault{cu::Result::MisalignedAddress,
+                                    "[misaligned] an access needs more "
+                                    "alignment than its local array has"}),
                 frame->thread);
 }

@@ -19,7 +19,7 @@ SharedChecker::SharedChecker(const Code &code, const Launch &launch,
     buffers.push_back({{code.dynamicSharedBegin + range.offset,
                         static_cast<uint64_t>(range.bytes)},
                        true,
-                       concat("shared buffer '", range.name, "'")});
+                       "shared " + quoteBuffer(range.name)});
   for (const Site &site : code.sites)
     hulls.emplace_back(site.accesses.size());
 }
@@ -93,7 +93,8 @@ MaybeFault SharedChecker::replaySite(const Record &record) {
     Span range{record.address + access.offset, access.bytes};
     if (MaybeFault fault = checkBuffer(site, *hull++, range, access.kind))
       return fault;
-    if (auto race = races->access(record.thread, range, access.kind))
+    if (auto race = races->access(record.thread, range, access.kind,
+                                  access.uniformValue))
       return explain(*race, site.location);
   }
   return std::nullopt;

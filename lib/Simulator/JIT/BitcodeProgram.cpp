@@ -123,9 +123,7 @@ bool BitcodeProgram::store(const Constant &value, char *to) const {
       return store(*cast<Constant>(part), to + offset);
     });
   }
-  if (!type->isIntegerTy() && !type->isFloatingPointTy())
-    return false;
-  if (!isa<ConstantInt, ConstantFP>(value))
+  if (!isa<ConstantInt, ConstantFP>(value) || type->isVectorTy())
     return false;
   APInt bits = type->isIntegerTy()
                    ? value.getUniqueInteger()
@@ -135,10 +133,9 @@ bool BitcodeProgram::store(const Constant &value, char *to) const {
 }
 
 Error BitcodeProgram::allocateVariables() {
-  constexpr unsigned kShared = 3;
   for (GlobalVariable &variable : module->globals()) {
-    if (variable.getAddressSpace() == kShared || variable.isDeclaration() ||
-        variable.getName().starts_with("llvm."))
+    if (variable.getAddressSpace() == kSharedSpace ||
+        variable.isDeclaration() || variable.getName().starts_with("llvm."))
       continue;
     if (!variable.hasName())
       variable.setName("unnamed");
@@ -161,7 +158,7 @@ Error BitcodeProgram::load(std::string_view image) {
                         .moveInto(module))
     return error;
   if (module->getTargetTriple().getArch() != Triple::nvptx64 ||
-      module->getDataLayout().getPointerSizeInBits(3) != 64)
+      module->getDataLayout().getPointerSizeInBits(kSharedSpace) != 64)
     return createStringError("the bitcode is not for nvptx64 with 64-bit "
                              "pointers");
   if (Error error = HostCompiler::create().moveInto(compiler))
@@ -175,7 +172,7 @@ Expected<Translation> BitcodeProgram::translate(Function &function) const {
     return kernel;
   if (Error error = lowerInlinePTX(*kernel->function))
     return error;
-  if (Error error = lowerSpecialRegisters(*kernel->function))
+  if (Error error = lowerSpecialRegisters(*kernel))
     return error;
   lowerMath(*kernel->function);
   if (Error error = instrument(*kernel, findSites(*kernel)))

@@ -189,7 +189,6 @@ static Error placeStackArrays(Translation &kernel) {
 /// Shared variables are laid out in order, and dynamic shared memory follows.
 static Error placeVariables(Translation &kernel,
                             const std::map<std::string, Span> &variables) {
-  constexpr unsigned kShared = 3, kConstant = 4;
   const DataLayout &layout = kernel.module->getDataLayout();
   Address end = kSharedBegin;
   Align dynamicAlignment(16);
@@ -200,13 +199,14 @@ static Error placeVariables(Translation &kernel,
     uint64_t bytes = layout.getTypeAllocSize(variable.getValueType());
     Align alignment = variable.getAlign().value_or(
         layout.getABITypeAlign(variable.getValueType()));
-    if (variable.getAddressSpace() != kShared) {
+    if (variable.getAddressSpace() != kSharedSpace) {
       auto found = variables.find(variable.getName().str());
       if (found == variables.end())
         return createStringError("the undefined variable " + origin.name);
       origin.span = found->second;
-      origin.space = variable.getAddressSpace() == kConstant ? Space::Constant
-                                                             : Space::Global;
+      origin.space = variable.getAddressSpace() == kConstantSpace
+                         ? Space::Constant
+                         : Space::Global;
     } else if (bytes) {
       origin.span = {alignTo(end, alignment), bytes};
       end = origin.span.end();

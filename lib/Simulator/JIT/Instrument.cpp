@@ -320,5 +320,10 @@ Error memplan::sim::instrument(Translation &kernel, ArrayRef<SiteUses> sites) {
   for (auto [index, call] : enumerate(served))
     instrumenter.callService(*call, index);
   instrumenter.finish();
+  // Quick code may give every value a stack slot, or two.
+  for (Instruction *op : collectAll<Instruction>(*kernel.function))
+    if (op->getType()->isSized())
+      kernel.code.stackBytes +=
+          2 * alignTo(op->getDataLayout().getTypeAllocSize(op->getType()), 8);
   return Error::success();
 }

@@ -200,7 +200,8 @@ static Value *readSpecialRegister(IRBuilderBase &builder, StringRef name) {
       .Default(own);
 }
 
-Error memplan::sim::lowerSpecialRegisters(Function &function) {
+Error memplan::sim::lowerSpecialRegisters(Translation &kernel) {
+  Function &function = *kernel.function;
   IRBuilder<> builder(function.front().getTerminator());
   StringMap<Value *> values;
   for (CallInst *call : collectAll<CallInst>(function)) {
@@ -210,6 +211,8 @@ Error memplan::sim::lowerSpecialRegisters(Function &function) {
     Value *&value = values[name];
     if (!value && !(value = readSpecialRegister(builder, name)))
       return createStringError("the special register %" + name);
+    if (name.starts_with("tid") || name.starts_with("lane") || name == "warpid")
+      kernel.threadRegisters.insert(value);
     call->replaceAllUsesWith(value);
     call->eraseFromParent();
   }

@@ -2,6 +2,7 @@
 
 #include "Simulator/JIT/Translate.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -143,7 +144,7 @@ static Site describePointer(const Translation &kernel, Use &pointer,
   SmallVector<const Value *> objects;
   if (pointer->getType()->isPointerTy()) {
     getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
-    if (pointer->getType()->getPointerAddressSpace() == 3)
+    if (pointer->getType()->getPointerAddressSpace() == kSharedSpace)
       site.origin.space = Space::Shared;
     site.isSelected = isSelected(LinearAddress(pointer, user->getDataLayout()));
   }
@@ -192,8 +193,11 @@ private:
     uint64_t constant;
   };
 
+  uint8_t numberIfUniform(Value *stored);
+
   Translation &kernel;
   std::vector<SiteUses> &uses;
+  DenseMap<Value *, uint8_t> uniformValues;
   std::map<Key, OpenSite> open;
 };
 } // namespace
@@ -207,8 +211,32 @@ static bool canJoin(const Site &site, const Access &access) {
          access.offset % access.alignment == 0;
 }
 
+/// Zero, unless a short search shows that all threads always store one value.
+uint8_t SiteBuilder::numberIfUniform(Value *stored) {
+  constexpr size_t kMostSearched = 32;
+  SetVector<Value *> sources;
+  sources.insert(stored);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    auto *op = dyn_cast<Instruction>(sources[next]);
+    if (!op)
+      continue;
+    auto *load = dyn_cast<LoadInst>(op);
+    if (next >= kMostSearched || kernel.threadRegisters.contains(op) ||
+        isa<PHINode, AllocaInst>(op) || op->mayHaveSideEffects() ||
+        (load && load->getPointerAddressSpace() == kSharedSpace))
+      return 0;
+    sources.insert_range(op->operand_values());
+  }
+  if (uniformValues.size() < UINT8_MAX)
+    uniformValues.try_emplace(stored, uniformValues.size() + 1);
+  return uniformValues.lookup(stored);
+}
+
 void SiteBuilder::add(PointerUse use) {
   auto *op = cast<Instruction>(use.pointer->getUser());
+  if (auto *store = dyn_cast<StoreInst>(op);
+      store && store->getPointerAddressSpace() == kSharedSpace)
+    use.access.uniformValue = numberIfUniform(store->getValueOperand());
   LinearAddress address(use.pointer->get(), op->getDataLayout());
   Key key{address.root, std::move(address.terms),
           op->hasMetadata(LLVMContext::MD_invariant_load)};

@@ -21,6 +21,9 @@
 
 namespace memplan::sim {
 
+/// As NVVM numbers them.
+inline constexpr unsigned kSharedSpace = 3, kConstantSpace = 4;
+
 /// A kernel on its way to the host.
 struct Translation {
   std::unique_ptr<llvm::Module> module;
@@ -30,6 +33,8 @@ struct Translation {
   llvm::DenseMap<const llvm::Value *, Origin> origins;
   /// The parameters that the back end may read with ld.global.nc.
   llvm::SmallPtrSet<const llvm::Value *, 8> nonCoherent;
+  /// The special registers that differ between the threads of a block.
+  llvm::SmallPtrSet<const llvm::Value *, 8> threadRegisters;
   Signature signature;
   Code code;
 };
@@ -46,7 +51,7 @@ llvm::Expected<Translation>
 extractKernel(llvm::Function &kernel,
               const std::map<std::string, Span> &variables);
 llvm::Error lowerInlinePTX(llvm::Function &function);
-llvm::Error lowerSpecialRegisters(llvm::Function &function);
+llvm::Error lowerSpecialRegisters(Translation &kernel);
 void lowerMath(llvm::Function &function);
 std::vector<SiteUses> findSites(Translation &kernel);
 llvm::Error instrument(Translation &kernel, llvm::ArrayRef<SiteUses> sites);

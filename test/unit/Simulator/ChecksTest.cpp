@@ -176,11 +176,23 @@ TEST_F(RaceTest, ARaceInOneBlockIsNotHiddenByTheOthers) {
     %last = icmp eq i32 %b, 99
     %i = select i1 %last, i32 0, i32 %t
     %at = getelementptr i8, ptr addrspace(3) @shared, i32 %i
-    store i8 0, ptr addrspace(3) %at)"),
+    %byte = trunc i32 %t to i8
+    store i8 %byte, ptr addrspace(3) %at)"),
             "");
   EXPECT_EQ(run({.blocks = 99, .sharedBytes = 32}, {}), "");
   EXPECT_THAT(run({.blocks = 100, .sharedBytes = 32}, {}),
               HasSubstr("no barrier between; in block (99, 0, 0)"));
+}
+
+TEST_F(RaceTest, StoresOfOneValueDoNotRace) {
+  Shape shape{.threads = 64, .blocks = 2, .sharedBytes = 4};
+  ASSERT_EQ(load("", "store i32 %b, ptr addrspace(3) @shared"), "");
+  EXPECT_EQ(run(shape, {}), "");
+  ASSERT_EQ(load("", R"(
+    store i32 0, ptr addrspace(3) @shared
+    atomicrmw add ptr addrspace(3) @shared, i32 1 monotonic)"),
+            "");
+  EXPECT_THAT(run(shape, {}), StartsWith("[missing-barrier]"));
 }
 
 TEST_F(RaceTest, AtomicsDoNotRaceWithEachOther) {
