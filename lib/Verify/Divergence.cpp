@@ -66,8 +66,9 @@ Divergence::Divergence(Operation *kernel) : kernel(kernel) {
       splitRegions(op);
   });
   FlowGraph graph(body);
-  for (size_t index = 0; index < varying.size(); ++index)
-    for (OpOperand &use : varying[index].getUses())
+  // The set grows as it is read.
+  for (size_t done = 0; done < varying.size();)
+    for (OpOperand &use : varying[done++].getUses())
       follow(use, graph);
 }
 

@@ -70,13 +70,9 @@ Program::Program(FunctionOpInterface function, ModuleFacts &module)
     return;
 
   for (Operation *step : steps) {
-    if (step->getNumRegions() == 0)
-      findAccesses(step, step);
-    else if (accesses.contains(step))
-      continue;
-    else if (isSingleStep(step))
+    if (isSingleStep(step))
       step->walk([&](Operation *op) { findAccesses(step, op); });
-    else
+    else if (!accesses.contains(step))
       findAccesses(step, step);
   }
   findRivals();

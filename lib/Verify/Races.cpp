@@ -54,6 +54,7 @@ private:
     Operation *access;
   };
 
+  void addUses(Operation *op);
   std::vector<RankedRange> findUses();
   void checkDivergentCode();
   State step(Operation *op, State state);
@@ -84,18 +85,26 @@ static Operation *findAround(Operation *op, bool (*matches)(Operation *)) {
   return op;
 }
 
+void RaceCheck::addUses(Operation *op) {
+  ArrayRef<Program::Access> accesses = program.getAccesses(op);
+  if (accesses.empty())
+    return;
+  Operation *work = findAround(op, startsWork);
+  Operation *kernel = findAround(op, isKernel);
+  for (const Program::Access &access : accesses)
+    for (unsigned buffer : program.getHandles()[access.handle].buffers) {
+      PoolOp pool = buffers[buffer].pool;
+      if (work)
+        uses.push_back({buffer, work, false, op});
+      if (kernel && isSharedSpace(pool.getSpaceAttr()))
+        uses.push_back({buffer, kernel, true, op});
+    }
+}
+
 std::vector<RankedRange> RaceCheck::findUses() {
   for (const FlowGraph::Node &node : program.getGraph().getNodes())
     for (Operation *op : node.ops)
-      for (const Program::Access &access : program.getAccesses(op))
-        for (unsigned buffer : program.getHandles()[access.handle].buffers) {
-          PoolOp pool = buffers[buffer].pool;
-          if (Operation *work = findAround(op, startsWork))
-            uses.push_back({buffer, work, false, op});
-          if (Operation *kernel = findAround(op, isKernel);
-              kernel && isSharedSpace(pool.getSpaceAttr()))
-            uses.push_back({buffer, kernel, true, op});
-        }
+      addUses(op);
   llvm::stable_sort(uses, [](const Use &lhs, const Use &rhs) {
     return lhs.buffer < rhs.buffer;
   });

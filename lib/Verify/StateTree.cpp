@@ -4,13 +4,14 @@
 
 #include "llvm/Support/MathExtras.h"
 
-using namespace llvm;
 using namespace memplan;
+using llvm::SmallVector;
+using llvm::SmallVectorImpl;
 
 StateTree::StateTree(std::vector<RankedRange> ranges, uint32_t shown,
                      uint32_t hidden)
     : ranges(std::move(ranges)), shown(shown), hidden(hidden),
-      height(Log2_64_Ceil(std::max<size_t>(this->ranges.size(), 1))) {}
+      height(llvm::Log2_64_Ceil(std::max<size_t>(this->ranges.size(), 1))) {}
 
 static bool liesRight(unsigned cell, unsigned level) {
   return cell >> (level - 1) & 1;

@@ -61,7 +61,6 @@ private:
   llvm::DenseMap<mlir::Value, unsigned> loopHeads;
   llvm::DenseMap<mlir::Value, Link> links;
   llvm::SmallVector<unsigned> chainLengths;
-  /// Of the last piece of work that was asked about, and a few before it.
   llvm::DenseMap<mlir::Operation *, Followers> followers;
 };
 

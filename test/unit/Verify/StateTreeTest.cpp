@@ -10,9 +10,9 @@ using namespace memplan;
 static constexpr uint32_t kShown = 1, kHidden = 2;
 
 static void compareWithCopies(unsigned size, std::mt19937 &random) {
-  std::vector<RankedRange> ranges;
+  std::vector<RankedRange> ranges(size);
   for (unsigned rank = 0; rank < size; ++rank)
-    ranges.push_back({rank, std::min<unsigned>(rank + 1 + random() % 4, size)});
+    ranges[rank] = {rank, std::min<unsigned>(rank + 1 + random() % 4, size)};
   StateTree tree(ranges, kShown, kHidden);
   std::vector<std::pair<State, std::vector<uint32_t>>> states = {
       {State(), std::vector<uint32_t>(size)}};
