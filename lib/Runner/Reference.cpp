@@ -11,7 +11,6 @@
 #include "CodeGen/HostObject.h"
 #include "Conversion/ToLLVM/HostProgram.h"
 #include "Conversion/ToLLVM/MemRefs.h"
-#include "Runner/LoadedObject.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/InitAllPasses.h"
@@ -57,7 +56,8 @@ static LogicalResult runStock(ModuleOp module, StringRef pipeline) {
 
 /// LLVM is slow to write large constants, so they stay in this process.
 static LogicalResult
-externalizeWeights(ModuleOp module, std::deque<std::string> &storage,
+externalizeWeights(ModuleOp module,
+                   std::vector<std::unique_ptr<std::string>> &storage,
                    llvm::StringMap<const void *> &symbols) {
   constexpr int64_t mostInlineElements = 256;
   for (auto global : module.getOps<LLVM::GlobalOp>()) {
@@ -69,7 +69,8 @@ externalizeWeights(ModuleOp module, std::deque<std::string> &storage,
          {{0, value, global.getLoc()}}});
     if (failed(bytes))
       return failure();
-    symbols[global.getName()] = storage.emplace_back(std::move(*bytes)).data();
+    storage.push_back(std::make_unique<std::string>(std::move(*bytes)));
+    symbols[global.getName()] = storage.back()->data();
     global.removeValueAttr();
     global.removeAlignmentAttr();
     global.setLinkage(LLVM::Linkage::External);
@@ -170,40 +171,46 @@ static void callEntry(const LoadedObject &code, FunctionType type,
       next++->copyTo(array);
 }
 
-LogicalResult memplan::runReference(ModuleOp module, StringRef name,
-                                    std::vector<Array> &arguments,
-                                    std::vector<Array> &results,
-                                    bool widensSums) {
-  SymbolTable table(module);
+llvm::Error Reference::run(std::vector<Array> &arguments,
+                           std::vector<Array> &results) const {
+  return runUntrusted([&] { callEntry(code, type, arguments, results); });
+}
+
+std::optional<Reference> Reference::compile(ModuleOp source, StringRef name,
+                                            bool widensSums) {
+  OwningOpRef<ModuleOp> module = source.clone();
+  SymbolTable table(*module);
   auto entry = table.lookup<func::FuncOp>(name);
-  FunctionType type = entry.getFunctionType();
-  for (auto [index, argument] : llvm::enumerate(type.getInputs()))
+  Reference reference;
+  reference.type = entry.getFunctionType();
+  for (auto [index, argument] : llvm::enumerate(reference.type.getInputs()))
     if (isa<TensorType>(argument))
       entry.setArgAttr(index, "bufferization.writable",
-                       BoolAttr::get(module.getContext(), false));
+                       BoolAttr::get(source.getContext(), false));
   if (failed(table.rename(entry, kEntryName)) ||
-      failed(runStock(module, kToBuffers)))
-    return failure();
+      failed(runStock(*module, kToBuffers)))
+    return std::nullopt;
   if (widensSums)
-    widenSums(module);
+    widenSums(*module);
 
-  std::deque<std::string> weights;
   llvm::StringMap<const void *> symbols;
-  if (failed(runStock(module, kToLLVM)) ||
-      failed(externalizeWeights(module, weights, symbols)))
-    return failure();
-  std::unique_ptr<Backend> backend = createHostBackend(module, "native");
+  if (failed(runStock(*module, kToLLVM)) ||
+      failed(externalizeWeights(*module, reference.weights, symbols)))
+    return std::nullopt;
+  std::unique_ptr<Backend> backend = createHostBackend(*module, "native");
   if (!backend)
-    return failure();
-  addCaller(backend->getModule(), results.size());
+    return std::nullopt;
+  addCaller(backend->getModule(), reference.type.getNumResults());
   FailureOr<std::string> object = emitHostObject(*backend, HostWork::Reference);
   if (failed(object))
-    return failure();
+    return std::nullopt;
 
   llvm::Expected<LoadedObject> code =
       LoadedObject::load(*object, kCallerName, symbols);
-  auto call = [&] { callEntry(*code, type, arguments, results); };
-  if (llvm::Error error = code ? runUntrusted(call) : code.takeError())
-    return emitError(module.getLoc()) << toString(std::move(error));
-  return success();
+  if (!code) {
+    emitError(source.getLoc()) << toString(code.takeError());
+    return std::nullopt;
+  }
+  reference.code = std::move(*code);
+  return reference;
 }

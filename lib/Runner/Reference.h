@@ -4,16 +4,29 @@
 #define MEMPLAN_RUNNER_REFERENCE_H
 
 #include "Arrays/Array.h"
+#include "Runner/LoadedObject.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace memplan {
 
-/// Lowers `module` with stock passes alone, and runs `entry` on the CPU.
-/// `arguments` are updated where it writes them. `results` give the element
-/// types, and get the shapes and the values.
-mlir::LogicalResult runReference(mlir::ModuleOp module, llvm::StringRef entry,
-                                 std::vector<Array> &arguments,
-                                 std::vector<Array> &results, bool widensSums);
+/// A program that stock passes alone have lowered, for the CPU.
+class Reference {
+public:
+  /// Reports what they cannot lower. `source` is left as it is.
+  static std::optional<Reference>
+  compile(mlir::ModuleOp source, llvm::StringRef entry, bool widensSums);
+
+  /// `arguments` are updated where the program writes them. `results` give the
+  /// element types, and get the shapes and the values.
+  llvm::Error run(std::vector<Array> &arguments,
+                  std::vector<Array> &results) const;
+
+private:
+  mlir::FunctionType type;
+  /// The code holds their addresses.
+  std::vector<std::unique_ptr<std::string>> weights;
+  LoadedObject code;
+};
 
 /// Makes each linalg reduction into f16 or bf16 accumulate in f32, as kernels
 /// do. Rounding at every step would put the reference further from the exact

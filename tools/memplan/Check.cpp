@@ -13,8 +13,7 @@ using namespace mlir;
 using namespace memplan;
 using namespace memplan::tool;
 
-/// No stock pass runs a kernel on the CPU, so a program that has its own is
-/// compared with itself on the device, with every buffer in bytes of its own.
+/// Runs the program on the device, with every buffer in bytes of its own.
 static LogicalResult runWithoutReuse(CheckRequest &request,
                                      const Device &device,
                                      std::vector<Array> &results) {
@@ -42,6 +41,40 @@ static LogicalResult runWithoutReuse(CheckRequest &request,
     return emitError(request.source.getLoc())
            << toString(execution.takeError());
   results = std::move(execution->results);
+  return success();
+}
+
+/// Stock MLIR runs no kernel on the CPU, and cannot lower all that we can, such
+/// as an allocation with padded rows. The first line printed says which it was.
+static LogicalResult runReference(CheckRequest &request, const Device &device,
+                                  const runtime::Artifact &artifact,
+                                  std::vector<Array> &results,
+                                  raw_ostream &os) {
+  std::string obstacle;
+  std::optional<Reference> stock;
+  if (hasKernels(request.source)) {
+    obstacle = "it has kernels";
+  } else {
+    Progress progress("compiling the reference");
+    ScopedDiagnosticHandler keepFirstError(
+        request.source.getContext(), [&](Diagnostic &message) {
+          if (obstacle.empty() &&
+              message.getSeverity() == DiagnosticSeverity::Error)
+            obstacle = message.str();
+        });
+    stock = Reference::compile(request.source, request.options.entry,
+                               /*widensSums=*/!artifact.isForCpu());
+  }
+  if (!stock) {
+    os << "reference: the program on the same device, with no reuse, since "
+          "stock MLIR cannot run it: "
+       << obstacle << "\n";
+    return runWithoutReuse(request, device, results);
+  }
+  os << "reference: the unplanned program on the CPU, lowered by stock MLIR\n";
+  Progress progress("running the reference");
+  if (llvm::Error error = stock->run(request.inputs, results))
+    return emitError(request.source.getLoc()) << toString(std::move(error));
   return success();
 }
 
@@ -81,17 +114,7 @@ Exit tool::checkOutputs(CheckRequest request, const Device &device,
     results.push_back({output.array.element, output.array.shape,
                        std::string(output.array.element.bytes, 0)});
 
-  bool isStock = !hasKernels(request.source);
-  os << "reference: "
-     << (isStock ? "the unplanned program on the CPU, lowered by stock MLIR\n"
-                 : "the program on the same device, with no reuse\n");
-  os.flush();
-  auto runStock = [&] {
-    Progress progress("running the reference");
-    return runReference(request.source, request.options.entry, request.inputs,
-                        results, /*widensSums=*/!artifact.isForCpu());
-  };
-  if (failed(isStock ? runStock() : runWithoutReuse(request, device, results)))
+  if (failed(runReference(request, device, artifact, results, os)))
     return fail("the reference did not run, so nothing was checked");
 
   for (auto [output, reference] :

@@ -120,8 +120,8 @@ static void copyToResult(HostBuilder &builder, Value result, size_t index) {
   memref::CopyOp::create(builder, result, storage);
 }
 
-/// A summary names its function too, but calls nothing.
-static bool mayBeCalled(func::FuncOp function) {
+bool memplan::mayBeCalled(func::FuncOp function) {
+  // A summary names its function too, but calls nothing.
   auto uses = SymbolTable::getSymbolUses(function, function->getParentOp());
   return !uses || llvm::any_of(*uses, [](const SymbolTable::SymbolUse &use) {
     return !isa<SummaryOp>(use.getUser());

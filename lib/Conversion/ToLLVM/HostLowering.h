@@ -25,6 +25,9 @@ llvm::SmallVector<Op> collectHostOps(mlir::ModuleOp module) {
   return ops;
 }
 
+/// Whether anything inside the module may call `function`.
+bool mayBeCalled(mlir::func::FuncOp function);
+
 /// Spells out the allocations, frees and loads that other ops hide.
 mlir::LogicalResult simplifyBufferOps(mlir::ModuleOp module, PassRunner run);
 

@@ -158,9 +158,7 @@ void memplan::prepareParameters(HostBuilder &builder, ModuleOp module,
     passGlobalStorage(builder, kernel, symbols);
 
   // An entry that is also called from inside may be given anything.
-  auto outermost = llvm::filter_to_vector(entries, [&](func::FuncOp entry) {
-    return SymbolTable::symbolKnownUseEmpty(entry, module);
-  });
+  auto outermost = llvm::filter_to_vector(entries, std::not_fn(mayBeCalled));
   ArgumentAccessAnalysis analysis(module);
   for (Kernel &kernel : kernels) {
     for (auto [index, type] :

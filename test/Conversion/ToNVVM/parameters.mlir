@@ -54,6 +54,8 @@ module attributes {gpu.container_module} {
     }
   }
 
+  memplan.summary @workspace for @main {peak = 64}
+
   // CHECK: llvm.func @memplan_host_entry(%{{.*}}: !llvm.ptr)
   func.func @main(%x: memref<8xf32>, %which: i1) {
     %c1 = arith.constant 1 : index
