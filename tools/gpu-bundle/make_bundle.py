@@ -64,6 +64,7 @@ class Builder:
             library = self.folder / chip / f"{variant.name}.so"
             self.compile(source, library, chip)
             library.with_suffix(".h").unlink()
+            execute("strip", library)
         if checked:
             reference = self.scratch / f"{variant.name}.so"
             self.compile(source, reference, "cpu")
