@@ -35,7 +35,9 @@ IREE_FLAGS = [
     "--mlir-elide-elementsattrs-if-larger=8",
     "--mlir-elide-resource-strings-if-larger=8",
 ]
-TOSA_TO_LINALG = "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor)"
+TOSA_TO_LINALG = (
+    "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor),canonicalize"
+)
 
 
 @dataclasses.dataclass

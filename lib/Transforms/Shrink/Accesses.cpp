@@ -169,7 +169,7 @@ static bool storesEverywhere(Operation *step, Value root) {
   auto isFullLoop = [&](Value index, int64_t extent) {
     auto loop =
         dyn_cast<LoopLikeOpInterface>(index.getParentRegion()->getParentOp());
-    return loop && isa<scf::ForOp, affine::AffineForOp>(loop) &&
+    return isa_and_present<scf::ForOp, affine::AffineForOp>(loop) &&
            step->isAncestor(loop) && loop.getSingleInductionVar() == index &&
            loop.getSingleLowerBound() && loop.getSingleUpperBound() &&
            getConstantIntValue(*loop.getSingleLowerBound()) == 0 &&

@@ -102,6 +102,9 @@ bool ChainChooser::isEpilogue(int begin, int end) const {
     if (!footprints[position] || !schedule[position].nest->isElementwise())
       return false;
   int64_t before = countLiveBefore(begin);
+  // A sum that leaves so little may have to end its chain.
+  if (3 * before < schedule.getProfile().getPeak(begin - 1, begin))
+    return false;
   return end == schedule.size() || countLiveBefore(end) <= before + before / 4;
 }
 
