@@ -101,8 +101,9 @@ static void readFigures(PoolUse &use, PlannedPool &pool) {
   }
   std::optional<int64_t> bound =
       use.summary ? use.summary.getLiveBound() : std::nullopt;
-  pool.liveBound =
-      bound ? clampBytes(*bound) : findBusiest(traceLoad(pool)).bytes;
+  // A summary counts an earlier stage's bytes as live, and a report apart.
+  pool.liveBound = bound ? clampBytes(clampBytes(*bound) - pool.reservedPrefix)
+                         : findBusiest(traceLoad(pool)).bytes;
   pool.optimal |= pool.peak == pool.liveBound;
   pool.appended = clampBytes(end - pool.peak);
   if (use.summary)
