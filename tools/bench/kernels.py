@@ -173,7 +173,8 @@ def measure_corpus(bench: Bench, models: list[Path], chips: list[str]) -> None:
     start_table("model", "chip", "kernels", "most registers", "spilled bytes")
     for model in models:
         for chip in chips:
-            kernels = bench.assemble(model, chip, "--random-weights")
+            entry = re.findall(r"func\.func @(\w+)", model.read_text())[-1]
+            kernels = bench.assemble(model, chip, f"--entry={entry}", "--random-weights")
             spilled = total(kernels, "spill_bytes")
             registers = max(kernel["registers"] for kernel in kernels)
             print_row(model.stem, chip, len(kernels), registers, spilled)

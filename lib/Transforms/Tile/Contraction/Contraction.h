@@ -73,7 +73,7 @@ struct Tiling {
     return factor.axis == kRows ? rows : columns;
   }
   int64_t getThreads() const {
-    return rows / warpRows * (columns / warpColumns) * kWarpSize;
+    return rows / warpRows * (columns / warpColumns) * kWarpThreads;
   }
   /// The rows of one band of each warp.
   int64_t getBandSetRows() const { return rows / warpRows * kBandRows; }

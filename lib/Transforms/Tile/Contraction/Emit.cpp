@@ -165,7 +165,7 @@ void ContractionEmitter::emitProducts() {
   kernel.explain(
       "sums", Memory::Registers,
       llvm::formatv("{0} are private to each thread",
-                    tiling.warpRows * tiling.warpColumns / kWarpSize));
+                    tiling.warpRows * tiling.warpColumns / kWarpThreads));
   kernel.setBlocksPerMultiprocessor(2);
   if (tiling.canShrink)
     kernel.allowRetry();

@@ -17,9 +17,9 @@ Multiplier::Multiplier(Kernel &kernel, const Contraction &contraction,
     : kernel(kernel), contraction(contraction), tiling(tiling),
       rowLayout(contraction, tiling, contraction.factors[0]),
       columnLayout(contraction, tiling, contraction.factors[1]),
-      lane(kernel.getThread() % kWarpSize) {
+      lane(kernel.getThread() % kWarpThreads) {
   SmallVector<Index> warp = delinearize(
-      kernel.getThread() / kWarpSize,
+      kernel.getThread() / kWarpThreads,
       {tiling.rows / tiling.warpRows, tiling.columns / tiling.warpColumns});
   firstRow = warp[0] * kBandRows;
   firstColumn = warp[1] * tiling.warpColumns;

@@ -72,7 +72,7 @@ TileLoader::TileLoader(Kernel &kernel, const Chain &chain,
   bool isTurned = factor.runsAlongDepth && !layout.isDepthInner;
   int64_t across =
       std::min((layout.isSwizzled ? layout.pitch : inner) / factor.width,
-               isTurned ? 8 : kWarpSize);
+               isTurned ? 8 : kWarpThreads);
   int64_t down = tiling.getThreads() / across;
   Index column = kernel.getThread() % across * factor.width;
   Index line = kernel.getThread() / across;

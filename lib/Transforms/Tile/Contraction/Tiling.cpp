@@ -26,7 +26,7 @@ static constexpr Tiling kMmaShapes[] = {
     {32, 64, 16, 32},   {64, 32, 16, 32},  {16, 64, 16, 16},  {32, 32, 16, 16}};
 
 static int64_t countAccumulators(const Tiling &tiling) {
-  return tiling.warpRows * tiling.warpColumns / kWarpSize;
+  return tiling.warpRows * tiling.warpColumns / kWarpThreads;
 }
 
 /// The copies that each thread makes for one tile of `factor`.
@@ -138,7 +138,7 @@ static double estimateCycles(const Contraction &contraction,
   for (const Factor &factor : contraction.factors)
     issued += countCopies(tiling, factor) * (factor.isCopiedAsync() ? 3 : 6);
   // A warp that has a scheduler to itself still waits a third of the time.
-  double warps = turns * tiling.getThreads() / kWarpSize;
+  double warps = turns * tiling.getThreads() / kWarpThreads;
   double computing = (issued + 40) * std::max(warps / kSchedulers, 1.5);
   double loading = turns * (tiling.rows + tiling.columns) * tiling.depth *
                    getElementBytes(contraction.element) / kBytesPerCycle;

@@ -192,7 +192,7 @@ Value DeviceBuilder::exchange(Value value, int64_t mask) {
   Type type = value.getType(), word = getI32Type();
   unsigned bits = type.getIntOrFloatBitWidth();
   if (bits == 32)
-    return gpu::ShuffleOp::create(*this, value, mask, kWarpSize,
+    return gpu::ShuffleOp::create(*this, value, mask, kWarpThreads,
                                   gpu::ShuffleMode::XOR)
         .getShuffleResult();
   Type integer = getIntegerType(bits);

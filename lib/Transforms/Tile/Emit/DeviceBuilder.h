@@ -7,7 +7,7 @@
 
 namespace memplan::tile {
 
-inline constexpr int64_t kWarpSize = 32;
+inline constexpr int64_t kWarpThreads = 32;
 
 /// One value for each of the neighbouring elements that a thread works on.
 using Lanes = llvm::SmallVector<mlir::Value, 4>;

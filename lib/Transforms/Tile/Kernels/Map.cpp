@@ -40,7 +40,7 @@ void tile::useConstantMemory(Kernel &kernel, const Chain &chain, unsigned axis,
     if (kernel.getProgram().getOverride(access->buffer) == Memory::Constant)
       kernel.readFromConstant(access->buffer, "memplan.memory asks for it",
                               /*stage=*/true);
-    else if (isUniform && span >= kWarpSize)
+    else if (isUniform && span >= kWarpThreads)
       kernel.readFromConstant(access->buffer,
                               "a whole warp reads one address at a time",
                               /*stage=*/false);
@@ -49,7 +49,7 @@ void tile::useConstantMemory(Kernel &kernel, const Chain &chain, unsigned axis,
 
 /// The threads of a block, where the kernel needs `threads` in all.
 static int64_t chooseBlockSize(int64_t threads) {
-  return llvm::alignTo(std::min(threads, kMapThreads), kWarpSize);
+  return llvm::alignTo(std::min(threads, kMapThreads), kWarpThreads);
 }
 
 bool tile::matchMap(Stage &stage) {
@@ -76,7 +76,7 @@ LogicalResult tile::emitMap(const Job &job) {
                 nameKernel("map", stage), threads);
   kernel.describe(
       "map", llvm::formatv("{0} elements, {1} a thread", tile, width * strips));
-  useConstantMemory(kernel, chain, 0, kWarpSize * width);
+  useConstantMemory(kernel, chain, 0, kWarpThreads * width);
   auto compute = [&](ArrayRef<GuardedStrip> work) {
     computeStrips(kernel, chain, work, [&](size_t, Evaluator &evaluator) {
       evaluator.run(chain.getStages());
@@ -149,7 +149,7 @@ LogicalResult tile::emitSerial(const Job &job) {
                 nameKernel("serial", stage), threads);
   kernel.describe("serial", "one output a thread, as the trips must keep their "
                             "order");
-  useConstantMemory(kernel, chain, 0, kWarpSize);
+  useConstantMemory(kernel, chain, 0, kWarpThreads);
 
   Index extent = getExtent(kernel, stage, stage.axes[0]);
   Index index = kernel.getBlock() * threads + kernel.getThread();

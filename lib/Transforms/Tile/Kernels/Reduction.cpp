@@ -91,9 +91,9 @@ static ReductionShape shapeReduction(unsigned axis, int64_t width,
   Team &team = shape.team;
   int64_t teams = outputs / shape.getOutputsPerThread();
   if (axis == 1)
-    team.size = roundUpToPowerOfTwo(terms / width, kWarpSize);
+    team.size = roundUpToPowerOfTwo(terms / width, kWarpThreads);
   else
-    team.spacing = roundUpToPowerOfTwo(teams, kWarpSize);
+    team.spacing = roundUpToPowerOfTwo(teams, kWarpThreads);
   // Narrower blocks are more blocks, and still read whole sectors.
   while (team.spacing * width > 16 && teams < team.spacing * kMultiprocessors &&
          terms >= kLargestTeam)
@@ -103,7 +103,7 @@ static ReductionShape shapeReduction(unsigned axis, int64_t width,
          terms >= 2 * kReductionUnroll * shape.getStep())
     team.size *= 2;
   shape.threads = std::max(
-      {team.size * team.spacing, kWarpSize,
+      {team.size * team.spacing, kWarpThreads,
        roundUpToPowerOfTwo(std::min(teams, kBusyThreads) * team.size, 256)});
   return shape;
 }
@@ -205,7 +205,8 @@ LogicalResult tile::emitReduction(const Job &job) {
   Kernel first(job.program, getPosition(chain), getLocation(chain),
                nameKernel("reduce", stage), shape.threads);
   useConstantMemory(first, chain, 0,
-                    shape.team.spacing == kWarpSize ? kWarpSize * width : 1);
+                    shape.team.spacing == kWarpThreads ? kWarpThreads * width
+                                                       : 1);
   emitPass(
       first, stage, combiners,
       {shape, getExtent(first, stage, stage.axes[1]),

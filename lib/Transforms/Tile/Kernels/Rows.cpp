@@ -21,7 +21,7 @@ static Team chooseRowTeam(int64_t rows, int64_t length, int64_t width) {
   // Long shares save barriers, and short ones occupy the chip with few rows.
   int64_t share = rows >= 8 * kMultiprocessors ? 16 : 4;
   return {std::max(
-      roundUpToPowerOfTwo(length / width, kWarpSize),
+      roundUpToPowerOfTwo(length / width, kWarpThreads),
       roundUpToPowerOfTwo(llvm::divideCeil(length, std::max(share, width)),
                           kLargestRowTeam))};
 }

@@ -34,7 +34,7 @@ struct TransposeTile {
   Index getOffset(Index input, Index output, Type element) const {
     // The threads that are served together, and the elements across all banks.
     int64_t line = std::max<int64_t>(
-        kWarpSize * 4 / getElementBytes(element) / getSpacing(element), 1);
+        kWarpThreads * 4 / getElementBytes(element) / getSpacing(element), 1);
     int64_t rowsPerLine = std::max<int64_t>(line / alongInput, 1);
     int64_t inputsAtOnce = std::max<int64_t>(line / alongOutput, 1);
     Index twist =
@@ -68,7 +68,7 @@ bool tile::matchTranspose(Stage &stage) {
     return false;
   // Short loops are lengthened by those that continue them in memory.
   for (unsigned loop : llvm::drop_begin(llvm::reverse(stage.parallelLoops))) {
-    if (stage.estimateExtent(alongOutput) >= kWarpSize || rest.empty() ||
+    if (stage.estimateExtent(alongOutput) >= kWarpThreads || rest.empty() ||
         rest.back() != loop)
       break;
     alongOutput.insert(alongOutput.begin(), rest.pop_back_val());
@@ -79,7 +79,7 @@ bool tile::matchTranspose(Stage &stage) {
 
   stage.axes = {rest, alongInput, alongOutput, {}};
   return stage.estimateExtent(alongInput) * stage.estimateExtent(alongOutput) >=
-         2 * kWarpSize;
+         2 * kWarpThreads;
 }
 
 /// The tile of about `size` elements that fits the plane best.
@@ -118,7 +118,7 @@ LogicalResult tile::emitTranspose(const Job &job) {
     RangeResult fit = job.program.tryShared(arrays);
     if (fit)
       break;
-    if (size == kWarpSize)
+    if (size == kWarpThreads)
       return emitViolation(getLocation(chain), "the smallest tile",
                            fit.getViolation(), job.program.getSharedPool());
   }

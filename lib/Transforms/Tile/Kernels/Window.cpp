@@ -13,6 +13,7 @@
 #include "Transforms/Tile/Kernels/Families.h"
 #include "Transforms/Tile/Kernels/Team.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -200,9 +201,9 @@ LogicalResult WindowKernel::fit() {
     RangeResult range = job.program.tryShared(getArray());
     int64_t threads = countThreads();
     if (range && job.program.tryShared(getResultArray()) &&
-        (range->size <= kWindowTileBytes || threads < 4 * kWarpSize))
+        (range->size <= kWindowTileBytes || threads < 4 * kWarpThreads))
       return success();
-    if (threads <= kWarpSize)
+    if (threads <= kWarpThreads)
       return failure();
     WindowSide &outermost = *llvm::find_if(
         sides, [](const WindowSide &side) { return side.threads > 1; });

@@ -245,7 +245,7 @@ bool NestKernel::plan() {
   grid = findBand(root, /*sharesOwnBuffers=*/false);
   int64_t trips = estimateTrips(grid), innerTrips = findMostInnerTrips();
   isTripPerBlock =
-      !ownBuffers.empty() || (innerTrips >= kWarpSize / 2 &&
+      !ownBuffers.empty() || (innerTrips >= kWarpThreads / 2 &&
                               trips < 16 * kManyTrips && canBeShared(root));
   return trips != 1 || innerTrips < kManyTrips;
 }
