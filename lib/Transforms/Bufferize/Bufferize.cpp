@@ -161,7 +161,10 @@ static void addTosaPasses(OpPassManager &pm) {
 
 static void addLinalgPasses(OpPassManager &pm) {
   pm.addPass(createConvertElementwiseToLinalgPass());
-  pm.addPass(createCanonicalizerPass());
+  // This pattern makes a load from a tensor's buffer read the tensor, and so
+  // miss what was stored there. Clang and GCC spell its name differently.
+  pm.addPass(createCanonicalizerPass(GreedyRewriteConfig(),
+      {"(anonymous namespace)::LoadOfToBuffer", "{anonymous}::LoadOfToBuffer"}));
 }
 
 static void addBufferPasses(OpPassManager &pm) {

@@ -88,3 +88,16 @@ func.func @elided_weights_differ() -> (tensor<4xf32>, tensor<4xf32>) {
   %b = arith.constant dense_resource<__elided__> : tensor<4xf32>
   return %a, %b : tensor<4xf32>, tensor<4xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @load_sees_store
+// CHECK-NEXT: memref.store %{{.*}}, %arg0[
+// CHECK-NEXT: memref.load %arg0[
+func.func @load_sees_store(%cache: tensor<4xf32> {memplan.donated}, %v: f32, %i: index,
+                           %j: index) -> f32 {
+  %buffer = bufferization.to_buffer %cache : tensor<4xf32> to memref<4xf32>
+  memref.store %v, %buffer[%i] : memref<4xf32>
+  %element = memref.load %buffer[%j] : memref<4xf32>
+  return %element : f32
+}
