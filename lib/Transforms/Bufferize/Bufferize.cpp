@@ -164,7 +164,8 @@ static void addLinalgPasses(OpPassManager &pm) {
   // This pattern makes a load from a tensor's buffer read the tensor, and so
   // miss what was stored there. Clang and GCC spell its name differently.
   pm.addPass(createCanonicalizerPass(GreedyRewriteConfig(),
-      {"(anonymous namespace)::LoadOfToBuffer", "{anonymous}::LoadOfToBuffer"}));
+                                     {"(anonymous namespace)::LoadOfToBuffer",
+                                      "{anonymous}::LoadOfToBuffer"}));
 }
 
 static void addBufferPasses(OpPassManager &pm) {
