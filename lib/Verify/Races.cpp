@@ -125,12 +125,16 @@ std::vector<RankedRange> RaceCheck::findUses() {
 void RaceCheck::checkDivergentCode() {
   DenseMap<Operation *, std::unique_ptr<Divergence>> kernels;
   DenseMap<Operation *, const Use *> farthest;
-  for (const Use &use : uses) {
+  for (auto [cell, use] : llvm::enumerate(uses)) {
     if (!use.isByThreads)
       continue;
     std::unique_ptr<Divergence> &divergence = kernels[use.work];
     if (!divergence)
       divergence = std::make_unique<Divergence>(use.work);
+    // A buffer that the block makes anew takes over from its earlier instance.
+    if (Operation *op = buffers[use.buffer].op;
+        use.work->isProperAncestor(op) && !divergence->getSplit(op))
+      cellsOfBuffer[op].push_back(cell);
     Operation *split = divergence->getSplit(use.access);
     if (!split)
       continue;
@@ -217,7 +221,9 @@ State RaceCheck::write(Operation *op, const Program::Access &access,
           state = tree.set(state, cell, {});
         continue;
       }
-      if (program.areRivals(buffer, use.buffer))
+      // A merge of alternatives is only ever one of them.
+      if (access.handle != buffers[buffer].handles.front() &&
+          program.areRivals(buffer, use.buffer))
         continue;
       bool isOwn = use.buffer == buffer || isInPlace(op, access, use.buffer);
       if (!isOwn || flags & Older)

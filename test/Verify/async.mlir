@@ -104,3 +104,13 @@ func.func @dma(%x: f32, %far: memref<4xf32, 1>, %tag: memref<1xi32>) {
   linalg.fill ins(%x : f32) outs(%c : !buffer)
   return
 }
+
+func.func @alternatives_that_both_exist(%x: f32, %c: i1) {
+  %a = memplan.interval @p at 0 : !buffer
+  %set = gpu.memset async %a, %x : !buffer, f32
+  %b = memplan.interval @p at 0 : !buffer
+  // CHECK: :[[@LINE+1]]:3: error: [live-overlap]
+  linalg.fill ins(%x : f32) outs(%b : !buffer)
+  %either = arith.select %c, %a, %b : !buffer
+  return
+}

@@ -36,6 +36,9 @@ private:
   using Point = std::pair<unsigned, unsigned>;
 
   bool collide(Operation *earlier, Operation *later) const;
+  bool isReachedFrom(Operation *op,
+                     function_ref<bool(Operation *)> matches) const;
+  bool remakes(Operation *step, Operation *use) const;
   bool isExposed(Operation *use) const;
   Operation *chooseSite(Operation *use) const;
 
@@ -62,11 +65,21 @@ static bool overlap(LocalOp lhs, LocalOp rhs) {
          std::min(getEnd(lhs), getEnd(rhs));
 }
 
-static LocalSet keepOverlapping(const LocalSet &buffers) {
+/// Whether a loop makes `buffer` anew, in the bytes of its last instance.
+static bool isRemade(LocalOp buffer) {
+  for (Operation *op = buffer; !isKernel(op); op = op->getParentOp())
+    if (isa<LoopLikeOpInterface>(op) ||
+        op->getBlock()->isReachable(op->getBlock()))
+      return true;
+  return false;
+}
+
+static LocalSet keepReused(const LocalSet &buffers) {
   LocalSet kept;
   for (LocalOp one : buffers)
-    if (llvm::any_of(buffers,
-                     [&](LocalOp other) { return overlap(one, other); }))
+    if (isRemade(one) || llvm::any_of(buffers, [&](LocalOp other) {
+          return overlap(one, other);
+        }))
       kept.insert(one);
   return kept;
 }
@@ -105,10 +118,11 @@ bool BarrierPlacer::collide(Operation *earlier, Operation *later) const {
   return false;
 }
 
-/// Whether a use that collides with `use` can reach it past no barrier.
-bool BarrierPlacer::isExposed(Operation *use) const {
+/// Whether a step that `matches` can reach `op` past no barrier.
+bool BarrierPlacer::isReachedFrom(
+    Operation *op, function_ref<bool(Operation *)> matches) const {
   llvm::SetVector<Point> pending;
-  pending.insert(points.lookup(use));
+  pending.insert(points.lookup(op));
   for (size_t next = 0; next < pending.size(); ++next) {
     auto [node, index] = pending[next];
     if (added.contains({node, index}))
@@ -118,13 +132,30 @@ bool BarrierPlacer::isExposed(Operation *use) const {
         pending.insert({from, graph.getNodes()[from].ops.size()});
       continue;
     }
-    Operation *op = graph.getNodes()[node].ops[index - 1];
-    if (collide(op, use))
+    Operation *step = graph.getNodes()[node].ops[index - 1];
+    if (matches(step))
       return true;
-    if (!isBarrier(op))
+    if (!isBarrier(step))
       pending.insert({node, index - 1});
   }
   return false;
+}
+
+/// Whether `step` makes a buffer of `use` anew while its last instance may
+/// still be in use. Threads that have parted ways cannot be ordered.
+bool BarrierPlacer::remakes(Operation *step, Operation *use) const {
+  auto buffer = dyn_cast<LocalOp>(step);
+  return buffer && uses.at(use).contains(buffer) &&
+         !divergence.getSplit(step) &&
+         isReachedFrom(step, [&](Operation *earlier) {
+           return uses.lookup(earlier).contains(buffer);
+         });
+}
+
+bool BarrierPlacer::isExposed(Operation *use) const {
+  return isReachedFrom(use, [&](Operation *step) {
+    return collide(step, use) || remakes(step, use);
+  });
 }
 
 /// The op before which a barrier for `use` goes.
@@ -133,8 +164,12 @@ Operation *BarrierPlacer::chooseSite(Operation *use) const {
   Operation *site = split ? split : use;
   for (Operation *around = site->getParentOp(); around != kernel;
        around = around->getParentOp()) {
-    if (llvm::any_of(steps, [&](Operation *other) {
-          return collide(other, use) && around->isAncestor(other);
+    if (llvm::any_of(steps,
+                     [&](Operation *other) {
+                       return collide(other, use) && around->isAncestor(other);
+                     }) ||
+        llvm::any_of(uses.at(use), [&](LocalOp buffer) {
+          return around->isAncestor(buffer) && remakes(buffer, use);
         }))
       break;
     if (isa<LoopLikeOpInterface>(around))
@@ -173,7 +208,7 @@ struct InsertBarriers : memplan::impl::InsertBarriersPassBase<InsertBarriers> {
     for (const auto &[function, kernels] : findSharedBuffers(getOperation())) {
       std::optional<BufferFlow> flow;
       for (const auto &[kernel, buffers] : kernels) {
-        LocalSet reused = keepOverlapping(buffers);
+        LocalSet reused = keepReused(buffers);
         if (reused.empty())
           continue;
         if (!calls)

@@ -19,9 +19,8 @@ SharedBuffers memplan::findSharedBuffers(Operation *module) {
   });
   SharedBuffers functions;
   for (auto &[kernel, buffers] : kernels)
-    if (buffers.size() > 1)
-      functions[buffers.front()->getParentOfType<FunctionOpInterface>()]
-               [kernel] = buffers;
+    functions[buffers.front()->getParentOfType<FunctionOpInterface>()][kernel] =
+        buffers;
   return functions;
 }
 

@@ -11,7 +11,7 @@ namespace memplan {
 
 using LocalSet = llvm::SmallSetVector<LocalOp, 2>;
 
-/// The kernels of each function that have several local buffers of shared
+/// The kernels of each function that have local buffers of shared
 /// memory, with those buffers.
 using SharedBuffers =
     llvm::MapVector<mlir::FunctionOpInterface,

@@ -2,7 +2,7 @@
 // RUN:   | FileCheck %s --implicit-check-not=gpu.barrier
 // RUN: not memplan-opt %s --memplan-import-workgroup --memplan-assign --memplan-verify 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=WITHOUT --implicit-check-not=error:
-// WITHOUT-COUNT-5: error: [missing-barrier]
+// WITHOUT-COUNT-8: error: [missing-barrier]
 
 !tile = memref<32xf32, #gpu.address_space<workgroup>>
 
@@ -72,6 +72,24 @@ gpu.module @kernels {
       %y = memref.load %a[%t] : !tile
       memref.store %y, %b[%t] : !tile
       scf.yield %y : f32
+    }
+    gpu.return
+  }
+
+  // Each trip has a buffer of its own, in the bytes of the last one.
+  // CHECK-LABEL: gpu.func @made_anew
+  // CHECK:      scf.for
+  // CHECK:        gpu.barrier
+  // CHECK-NEXT:   memref.store
+  // CHECK-NEXT:   gpu.barrier
+  gpu.func @made_anew(%x: f32, %n: index) kernel {
+    %t = gpu.thread_id x
+    %c1 = arith.constant 1 : index
+    scf.for %i = %c1 to %n step %c1 {
+      %a = memref.alloc() : !tile
+      memref.store %x, %a[%t] : !tile
+      gpu.barrier
+      %y = memref.load %a[%i] : !tile
     }
     gpu.return
   }
