@@ -14,15 +14,16 @@ using llvm::WithColor;
 
 static constexpr size_t kLongestMessage = 2000, kLongestQuote = 120;
 
-static raw_ostream &printHeading(DiagnosticSeverity severity, StringRef place) {
+static raw_ostream &printHeading(mlir::DiagnosticSeverity severity,
+                                 StringRef place) {
   switch (severity) {
-  case DiagnosticSeverity::Note:
+  case mlir::DiagnosticSeverity::Note:
     return WithColor::note(llvm::errs(), place);
-  case DiagnosticSeverity::Remark:
+  case mlir::DiagnosticSeverity::Remark:
     return WithColor::remark(llvm::errs(), place);
-  case DiagnosticSeverity::Warning:
+  case mlir::DiagnosticSeverity::Warning:
     return WithColor::warning(llvm::errs(), place);
-  case DiagnosticSeverity::Error:
+  case mlir::DiagnosticSeverity::Error:
     break;
   }
   return WithColor::error(llvm::errs(), place);

@@ -85,7 +85,7 @@ LogicalResult Model::parse() {
   bool explained = false;
   ScopedDiagnosticHandler explain(&context, [&](Diagnostic &found) {
     // An error with a kind is about the program, and not its syntax.
-    if (found.getSeverity() == DiagnosticSeverity::Error &&
+    if (found.getSeverity() == mlir::DiagnosticSeverity::Error &&
         !found.str().starts_with('[') && !std::exchange(explained, true))
       explainParseError(found);
     return failure();
@@ -114,7 +114,7 @@ std::unique_ptr<Model> Model::load(StringRef path, std::string &entry) {
   return model;
 }
 
-LogicalResult Model::run(function_ref<void(OpPassManager &)> build) {
+LogicalResult Model::run(llvm::function_ref<void(OpPassManager &)> build) {
   Progress progress("planning");
   PassManager pm(&context, ModuleOp::getOperationName());
   pm.addInstrumentation(std::make_unique<PassProgress>(progress));
