@@ -141,6 +141,49 @@ void tile::dropUnusedOutputs(Operation *function) {
     fill->erase();
 }
 
+static void sinkReduction(linalg::LinalgOp reduction) {
+  // Their results then live through the reduction, and must be negligible.
+  constexpr int64_t kSizeRatio = 32, kMaxPassed = 4;
+  auto countTrips = [](linalg::LinalgOp op) {
+    Stage stage(op);
+    return stage.estimateExtent(stage.parallelLoops);
+  };
+  int64_t passed = 0;
+  for (Operation *op = reduction->getNextNode(); op && passed <= kMaxPassed;
+       op = op->getNextNode()) {
+    // A new slot of a carried buffer may be one that the reduction has read.
+    auto interval = dyn_cast<IntervalOp>(op);
+    if (leavesMemoryAlone(op) && !(interval && interval.getSlots()))
+      continue;
+    auto next = dyn_cast<linalg::LinalgOp>(op);
+    if (!next || next.getNumReductionLoops() != 0)
+      return;
+    if (llvm::any_of(reduction.getDpsInits(),
+                     [&](Value it) { return mayAccess(next, it); })) {
+      if (passed > 0)
+        reduction->moveBefore(next);
+      return;
+    }
+    if (countTrips(next) > countTrips(reduction) / kSizeRatio ||
+        llvm::any_of(reduction.getDpsInputs(), [&](Value it) {
+          return isa<MemRefType>(it.getType()) && mayWrite(next, it);
+        }))
+      return;
+    ++passed;
+  }
+}
+
+void tile::sinkReductions(Operation *function) {
+  SmallVector<linalg::LinalgOp> reductions;
+  walkHostCode(function, [&](Operation *op) {
+    auto reduction = dyn_cast<linalg::LinalgOp>(op);
+    if (reduction && reduction.getNumReductionLoops() != 0 &&
+        Stage(reduction).hasPureBody())
+      reductions.push_back(reduction);
+  });
+  llvm::for_each(reductions, sinkReduction);
+}
+
 static void sinkInitializer(linalg::LinalgOp reduction, Value output) {
   constexpr unsigned kMaxDistance = 64;
   SmallVector<Operation *> between;

@@ -21,6 +21,10 @@ void moveWorkToDevice(Program &program, mlir::Operation *function);
 /// each maximum's index too, which would keep the trips in order.
 void dropUnusedOutputs(mlir::Operation *function);
 
+/// Moves each reduction down to the op that uses its result, past tiny ops such
+/// as those that prepare a batch normalisation's scales.
+void sinkReductions(mlir::Operation *function);
+
 /// Moves each fill or broadcast down to the reduction that it initialises,
 /// where the reduction's kernel can take it in.
 void sinkInitializers(mlir::Operation *function);

@@ -161,6 +161,7 @@ LogicalResult FunctionTiler::tileFunction(func::FuncOp function,
     return failure();
   if (fuses) {
     dropUnusedOutputs(function);
+    sinkReductions(function);
     sinkInitializers(function);
   }
   headroom = findHeadroom(function, capacity);

@@ -108,3 +108,24 @@ func.func @unused_index(%x: memref<8x128xf32>, %top: memref<8xf32>) {
   }
   return
 }
+
+// -----
+
+// The product moves past the small op, to meet the one that uses it.
+// CHECK-LABEL: func @scaled
+// CHECK: gpu.launch_func @kernels::@map_48
+// CHECK: gpu.launch_func @kernels::@contraction
+// CHECK-NOT: gpu.launch_func
+func.func @scaled(%a: memref<64x32xf32>, %b: memref<32x48xf32>, %c: memref<64x48xf32>,
+                  %scale: memref<48xf32>) {
+  linalg.matmul ins(%a, %b : memref<64x32xf32>, memref<32x48xf32>) outs(%c : memref<64x48xf32>)
+  linalg.rsqrt ins(%scale : memref<48xf32>) outs(%scale : memref<48xf32>)
+  linalg.generic {indexing_maps = [affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i, j)>],
+                  iterator_types = ["parallel", "parallel"]}
+      ins(%scale : memref<48xf32>) outs(%c : memref<64x48xf32>) {
+  ^bb0(%factor: f32, %value: f32):
+    %product = arith.mulf %factor, %value : f32
+    linalg.yield %product : f32
+  }
+  return
+}
