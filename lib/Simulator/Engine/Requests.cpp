@@ -77,13 +77,13 @@ static int64_t countConflictsOfPass(const Request &request, uint32_t lanes,
                                     int64_t offset) {
   std::array<Address, kWarpSize> words;
   std::array<int, kBanks> load{};
-  auto end = words.begin();
+  Address *end = words.data();
   int busiest = 1;
   for (; lanes; lanes &= lanes - 1) {
     Address word =
         (request.addresses[std::countr_zero(lanes)] + offset) / kBankBytes;
     int &bank = load[word % kBanks];
-    if (bank && std::find(words.begin(), end, word) != end)
+    if (bank && std::find(words.data(), end, word) != end)
       continue;
     *end++ = word;
     busiest = std::max(busiest, ++bank);

@@ -10,6 +10,7 @@
 #include "Simulator/JIT/Translate.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Support/Allocator.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;

@@ -2,6 +2,7 @@
 
 #include "Simulator/JIT/Translate.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfo.h"

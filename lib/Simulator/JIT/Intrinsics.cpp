@@ -209,7 +209,9 @@ Error memplan::sim::lowerSpecialRegisters(Translation &kernel) {
     if (!name.consume_front("read.ptx.sreg."))
       continue;
     Value *&value = values[name];
-    if (!value && !(value = readSpecialRegister(builder, name)))
+    if (!value)
+      value = readSpecialRegister(builder, name);
+    if (!value)
       return createStringError("the special register %" + name);
     if (name.starts_with("tid") || name.starts_with("lane") || name == "warpid")
       kernel.threadRegisters.insert(value);

@@ -7,6 +7,8 @@
 
 #include "Simulator/JIT/Translate.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
 #include <cfenv>
