@@ -49,7 +49,8 @@ ArgumentAccess ArgumentAccessAnalysis::classify(OpOperand &use) {
   ArgumentAccess access;
   for (const MemoryEffects::EffectInstance &effect : effects) {
     bool isOurs = effect.getValue() == use.get();
-    if (effect.getValue() && !isOurs)
+    if ((effect.getValue() && !isOurs) ||
+        isa<DescriptorResource>(effect.getResource()))
       continue;
     if (isa<MemoryEffects::Read>(effect.getEffect())) {
       access.reads = true;

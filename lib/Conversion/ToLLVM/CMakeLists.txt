@@ -1,4 +1,5 @@
 add_memplan_library(MemPlanToLLVM
+  Async.cpp
   BlockReductions.cpp
   Conversion.cpp
   ConvertForCPU.cpp

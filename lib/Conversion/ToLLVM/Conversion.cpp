@@ -65,7 +65,27 @@ LogicalResult memplan::finishConversion(Operation *function, StringRef where) {
          << " cannot be made " << where;
 }
 
+/// Only the host entries are for others to call. A dot keeps the other names
+/// apart from the C library's, which the lowered code may call.
+static void hidePrivateFunctions(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  DenseMap<Attribute, FlatSymbolRefAttr> renamed;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isPublic() || function.isExternal())
+      continue;
+    auto name = StringAttr::get(context, "model." + function.getName());
+    renamed[function.getNameAttr()] = FlatSymbolRefAttr::get(name);
+    function.setName(name);
+    function->setAttr("llvm.linkage",
+                      LLVM::LinkageAttr::get(context, LLVM::Linkage::Internal));
+  }
+  for (auto call : collectHostOps<func::CallOp>(module))
+    call.setCalleeAttr(renamed.lookup_or(call.getCalleeAttr().getAttr(),
+                                         call.getCalleeAttr()));
+}
+
 LogicalResult memplan::convertHostToLLVM(ModuleOp module) {
+  hidePrivateFunctions(module);
   MLIRContext *context = module.getContext();
   HostTypeConverter converter(context);
   RewritePatternSet patterns(context);

@@ -4,6 +4,7 @@
 
 #include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Async/IR/AsyncTypes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
@@ -20,6 +21,7 @@ HostTypeConverter::HostTypeConverter(MLIRContext *context)
   Type word = IntegerType::get(context, 64);
   addConversion([word](TextureType) { return word; });
   addConversion([word](gpu::AsyncTokenType) { return word; });
+  addConversion([word](async::TokenType) { return word; });
   addTypeAttributeConversion([word](BaseMemRefType, Attribute) {
     return AttributeConversionResult::result(IntegerAttr::get(word, 0));
   });

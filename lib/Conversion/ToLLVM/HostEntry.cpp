@@ -19,9 +19,7 @@ LogicalResult memplan::passFrame(ModuleOp module) {
     if (failed(function.insertArgument(function.getNumArguments(), pointer, {},
                                        function.getLoc())))
       return failure();
-    function->setAttr(
-        "llvm.linkage",
-        LLVM::LinkageAttr::get(module.getContext(), LLVM::Linkage::Internal));
+    function.setPrivate();
     function->removeAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName());
   }
   SymbolTable symbols(module);

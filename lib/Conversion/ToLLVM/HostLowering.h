@@ -28,7 +28,10 @@ llvm::SmallVector<Op> collectHostOps(mlir::ModuleOp module) {
 /// Whether anything inside the module may call `function`.
 bool mayBeCalled(mlir::func::FuncOp function);
 
-/// Spells out the allocations, frees and loads that other ops hide.
+void serializeAsyncOps(mlir::ModuleOp module);
+
+/// Does that, and spells out the allocations, frees and loads that other ops
+/// hide.
 mlir::LogicalResult simplifyBufferOps(mlir::ModuleOp module, PassRunner run);
 
 /// Fills in the artifact's entry, arguments and results. Every buffer is

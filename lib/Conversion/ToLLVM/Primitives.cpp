@@ -42,7 +42,8 @@ static void addBranchPasses(OpPassManager &pm) {
       VectorTransferToSCFOptions().enableFullUnroll()));
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
-  pm.addPass(arith::createArithExpandOpsPass());
+  // Not in kernels, where a maximum is one instruction.
+  pm.addNestedPass<func::FuncOp>(arith::createArithExpandOpsPass());
   pm.addPass(createCSEPass());
   pm.addPass(createSCFToControlFlowPass());
 }
@@ -51,7 +52,7 @@ void memplan::insertLoweringDialects(DialectRegistry &registry) {
   registry.insert<LLVM::LLVMDialect, NVVM::NVVMDialect, func::FuncDialect,
                   gpu::GPUDialect, linalg::LinalgDialect, math::MathDialect,
                   vector::VectorDialect>();
-  OpPassManager pm;
+  OpPassManager pm(ModuleOp::getOperationName());
   addBufferPasses(pm);
   addLoopPasses(pm);
   addBranchPasses(pm);
@@ -66,6 +67,7 @@ static LogicalResult runPasses(ModuleOp module, PassRunner run,
 }
 
 LogicalResult memplan::simplifyBufferOps(ModuleOp module, PassRunner run) {
+  serializeAsyncOps(module);
   return runPasses(module, run, addBufferPasses);
 }
 
@@ -191,6 +193,7 @@ static void populateVectorExpansions(RewritePatternSet &patterns) {
 static void expandCompositeOps(ModuleOp module) {
   RewritePatternSet patterns(module.getContext());
   populateVectorExpansions(patterns);
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   populateMathAlgebraicSimplificationPatterns(patterns);
   patterns.add(useInt32Exponent).add(expandIntegerPower);
   populateGpuGlobalIdPatterns(patterns);

@@ -57,7 +57,7 @@ bool TransferLowering::onlyForwards(Operation *op) {
                 .lookupNearestSymbolFrom<func::FuncOp>(op, call.getCalleeAttr())
                 .isExternal();
   return isMemoryEffectFree(op) || op->hasTrait<OpTrait::IsTerminator>() ||
-         isa<MemPlanDialect>(op->getDialect()) ||
+         isa_and_present<MemPlanDialect>(op->getDialect()) ||
          isa<RegionBranchOpInterface, gpu::LaunchFuncOp, memref::DeallocOp>(op);
 }
 

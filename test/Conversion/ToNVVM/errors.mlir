@@ -1,4 +1,5 @@
-// RUN: memplan-opt %s --convert-memplan-to-nvvm=chip=sm_80 --split-input-file --verify-diagnostics
+// RUN: memplan-opt %s --convert-memplan-to-nvvm=chip=sm_80 --allow-unregistered-dialect \
+// RUN:   --split-input-file --verify-diagnostics
 
 func.func @linalg_on_the_host(%x: memref<8xf32>, %value: f32) {
   // expected-error @below {{[unsupported] 'linalg.fill' would run on the host, but its operand 'memref<8xf32>' is in device memory}}
@@ -62,4 +63,12 @@ gpu.module @kernels {
     memref.store %value, %x[] : memref<f32>
     gpu.return
   }
+}
+
+// -----
+
+func.func @unregistered(%x: f32) -> f32 {
+  // expected-error @below {{[unsupported] 'other.op' cannot run on the CPU}}
+  %y = "other.op"(%x) : (f32) -> f32
+  return %y : f32
 }
