@@ -25,6 +25,9 @@ function(memplan_set_common_options target)
     ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
+  # Clang 22 reports a deprecated call inside libstdc++ 12's std::stable_sort.
+  target_compile_options(${target} PRIVATE
+    "$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>")
   # A precompiled header is only valid under the flags that built it, and
   # CMake would otherwise give executables -fPIE.
   get_target_property(type ${target} TYPE)

@@ -127,7 +127,7 @@ void memplan::registerPlanPipeline(StringRef name, StringRef description,
           build(pm, *options);
         return LogicalResult(options);
       },
-      [](function_ref<void(const detail::PassOptions &)> describe) {
+      [](function_ref<void(const mlir::detail::PassOptions &)> describe) {
         describe(TextOptions());
       });
 }

@@ -27,13 +27,8 @@ add_memplan_library(MemPlanRuntime
 target_compile_options(MemPlanRuntime PRIVATE
   $<$<NOT:$<CONFIG:Debug>>:-Os> -ffunction-sections -fvisibility-inlines-hidden)
 
-# The files are small and share their headers, so they build much faster as
-# one. The target that is never built tells editors and clang-tidy about each.
-set_target_properties(MemPlanRuntime PROPERTIES
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-get_target_property(sources MemPlanRuntime SOURCES)
-add_library(MemPlanRuntimeFiles OBJECT EXCLUDE_FROM_ALL ${sources})
-memplan_set_common_options(MemPlanRuntimeFiles)
+# The files are small, so a unity build takes them all at once.
+set_target_properties(MemPlanRuntime PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 # add_memplan_runtime_copy(<target> <flag>...)
 # The runtime's objects under other flags, which pass to whatever links them.
@@ -43,8 +38,7 @@ function(add_memplan_runtime_copy target)
     REGEX "^[^/]")
   add_library(${target} OBJECT EXCLUDE_FROM_ALL ${sources})
   memplan_set_common_options(${target})
-  set_target_properties(${target} PROPERTIES
-    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${target} PUBLIC ${ARGN})
   target_link_options(${target} PUBLIC ${ARGN})
 endfunction()

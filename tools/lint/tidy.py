@@ -4,7 +4,8 @@ usage: tidy.py BUILD_FOLDER [SOURCE_FOLDER]...
 
 Parsing MLIR's headers costs far more than checking one of our files, so the sources that one
 target keeps in one folder are checked as one translation unit. Their file-local names must
-therefore differ.
+therefore differ. Those that open LLVM's namespace form a unit of their own, as MLIR has a Value
+and a Type too.
 """
 
 import hashlib
@@ -15,6 +16,7 @@ import shlex
 import subprocess
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,18 +62,27 @@ def parsing_flags(command: str) -> tuple[str, ...]:
     return tuple(word for word in words if FLAG.match(word) and word != "-Winvalid-pch")
 
 
-def find_batches(build: Path, folders: list[Path]) -> list[Batch]:
-    groups: dict[tuple[Path, str, tuple[str, ...]], list[Path]] = defaultdict(list)
-    seen: set[Path] = set()
+def read_commands(build: Path) -> Iterator[tuple[Path, str]]:
+    """Each source and the command that compiles it, alone or as part of a unity build."""
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(entry["file"]).resolve()
+        file = Path(entry["file"])
+        is_unity = file.parent.name == "Unity"
+        for source in INCLUDE.findall(file.read_text()) if is_unity else [file]:
+            yield Path(source).resolve(), entry["command"]
+
+
+def find_batches(build: Path, folders: list[Path]) -> list[Batch]:
+    groups: dict[tuple[Path, str, bool, tuple[str, ...]], list[Path]] = defaultdict(list)
+    seen: set[Path] = set()
+    for source, command in read_commands(build):
         wanted = any(source.is_relative_to(folder) for folder in folders)
         if not wanted or source.is_relative_to(build) or source in seen:
             continue
         seen.add(source)
-        target = re.findall(r"CMakeFiles/([^/]+)\.dir/", entry["command"])[-1]
-        groups[source.parent, target, parsing_flags(entry["command"])].append(source)
-    batches = [Batch(sorted(sources), key[2]) for key, sources in groups.items()]
+        target = re.findall(r"CMakeFiles/([^/]+)\.dir/", command)[-1]
+        opens_llvm = "using namespace llvm;" in source.read_text()
+        groups[source.parent, target, opens_llvm, parsing_flags(command)].append(source)
+    batches = [Batch(sorted(sources), key[-1]) for key, sources in groups.items()]
     return sorted(batches, key=lambda batch: -len(batch.sources))
 
 

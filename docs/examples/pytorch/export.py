@@ -1,5 +1,6 @@
 """Takes a torch.nn.Module to a file that `memplan` reads, and runs that file."""
 
+import copy
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,10 +22,19 @@ def cumsum(x: torch.Tensor, dim: int, dtype: torch.dtype | None = None) -> torch
     return x
 
 
+def copy_for_export(module: torch.nn.Module) -> torch.nn.Module:
+    """torch-mlir finds only persistent buffers, which leaves out most tables of positions."""
+    module = copy.deepcopy(module).eval()
+    for part in module.modules():
+        for name, buffer in list(part.named_buffers(recurse=False, remove_duplicate=False)):
+            part.register_buffer(name, buffer, persistent=True)
+    return module
+
+
 def export(module: torch.nn.Module, inputs: Sequence[torch.Tensor], path: Path) -> None:
     """Writes the module, with its weights, for inputs of these shapes."""
     program = fx.export_and_import(
-        module.eval(),
+        copy_for_export(module),
         *inputs,
         output_type="linalg-on-tensors",
         decomposition_table={**get_decomposition_table(), torch.ops.aten.cumsum.default: cumsum},

@@ -81,7 +81,7 @@ def MemPlan_FrameOp : MemPlan_Op<"frame", [
     MemPlan_PlaceableOpInterface]> {
   let summary = "The bytes that the next op, a call, uses for its own buffers";
   let description = [{
-    A private function's intervals lie in its caller's arena, at the same
+    A called function's intervals lie in its caller's arena, at the same
     offsets for every call. Assignment writes this op before each such call,
     and keeps the buffers that are live during the call out of its range.
 

@@ -111,7 +111,10 @@ static LogicalResult lowerPools(HostBuilder &builder, ModuleOp module,
       pointer = builder.offsetBy(builder.loadFromFrame(place->second.member),
                                  place->second.offset);
       bytes = place->second.bytes;
-    } else if (!locate || !(pointer = locate(pool))) {
+    } else if (locate) {
+      pointer = locate(pool);
+    }
+    if (!pointer) {
       emitKind(owner->getLoc(), Kind::Unsupported)
           << "host code cannot address the pool @" << pool.getName();
       isReachable = false;

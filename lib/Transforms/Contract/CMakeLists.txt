@@ -4,3 +4,6 @@ add_memplan_library(MemPlanContract
   ReadPTX.cpp
   MLIR LINK MemPlanToNVVM
   )
+# These open LLVM's namespace, and the others MLIR's.
+set_source_files_properties(ReadBitcode.cpp ReadPTX.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)

@@ -9,6 +9,7 @@
 #include "Transforms/Contract/CompiledKernel.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace memplan {
 #define GEN_PASS_DEF_CHECKCONTRACTSPASS

@@ -1,0 +1,3 @@
+add_subdirectory(ToLLVM)
+add_subdirectory(ToMemRef)
+add_subdirectory(ToNVVM)

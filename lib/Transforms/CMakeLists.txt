@@ -1,0 +1,8 @@
+add_subdirectory(Bufferize)
+add_subdirectory(Contract)
+add_subdirectory(Kernel)
+add_subdirectory(Plan)
+add_subdirectory(Pool)
+add_subdirectory(Sanitize)
+add_subdirectory(Shrink)
+add_subdirectory(Tile)
