@@ -38,6 +38,7 @@ static constexpr StringLiteral kToLLVM =
     "convert-complex-to-standard,func.func(lower-vector-mask,"
     "lower-vector-multi-reduction),lower-affine,convert-vector-to-scf,"
     "memref-expand,expand-strided-metadata,lower-affine,arith-expand,"
+    "math-expand-ops{ops=clampf},"
     "convert-math-to-funcs{min-width-of-fpowi-exponent=33},"
     "convert-vector-to-llvm,convert-scf-to-cf,convert-math-to-llvm,"
     "convert-math-to-libm,convert-to-llvm,reconcile-unrealized-casts";

@@ -19,15 +19,16 @@ PEER_SECONDS = 60
 PEER = "buffer-deallocation-pipeline,func.func(optimize-allocation-liveness)"
 
 
-def many_allocations(count: int) -> str:
-    """A chain of ops, each reading two recent buffers and writing a new one."""
+def many_allocations(count: int, linalg: bool = False) -> str:
+    """Each step writes a new buffer, with a store or a fill, and reads a recent one."""
     rng = random.Random(count)
     lines = ["func.func @main(%x: f32, %i: index) -> f32 {"]
     types = [f"memref<{rng.randint(1, 1024) * 16}xf32>" for _ in range(count)]
     for index, kind in enumerate(types):
         old = max(index - rng.choice([1, 1, 2, 3, 10, 100]), 0)
         lines.append(f"%b{index} = memref.alloc() {{alignment = 64}} : {kind}")
-        lines.append(f"linalg.fill ins(%x : f32) outs(%b{index} : {kind})")
+        fill = f"linalg.fill ins(%x : f32) outs(%b{index} : {kind})"
+        lines.append(fill if linalg else f"memref.store %x, %b{index}[%i] : {kind}")
         lines.append(f"%v{index} = memref.load %b{old}[%i] : {types[old]}")
         lines.append(
             f"%s{index} = arith.addf %v{index}, {f'%s{index - 1}' if index else '%x'} : f32"
@@ -73,6 +74,7 @@ def main(build: str = str(ROOT / "build")) -> int:
         "5,000 allocations": many_allocations(5_000),
         "50,000 allocations": many_allocations(50_000),
         "10,000 chained views": chained_views(10_000),
+        "50,000 allocations, filled by linalg": many_allocations(50_000, linalg=True),
     }
     print("| program | parse and print | `memplan-plan{effort=fast}` | upstream deallocation |")
     print("| --- | ---: | ---: | ---: |")
@@ -88,7 +90,7 @@ def main(build: str = str(ROOT / "build")) -> int:
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
             ours.append(PEER_SECONDS if row[1] is None else row[1])
 
-    small, large, views = ours
+    small, large, views = ours[:3]
     print(f"\nTen times the allocations cost {large / small:.1f} times as much.")
     targets = {
         "50,000 allocations in under 5 s": large < 5,

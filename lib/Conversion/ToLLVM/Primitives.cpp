@@ -195,6 +195,7 @@ static void expandCompositeOps(ModuleOp module) {
   populateVectorExpansions(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   populateMathAlgebraicSimplificationPatterns(patterns);
+  math::populateExpansionPatterns(patterns, {"clampf"});
   patterns.add(useInt32Exponent).add(expandIntegerPower);
   populateGpuGlobalIdPatterns(patterns);
   populateGpuSubgroupIdPatterns(patterns);

@@ -92,8 +92,11 @@ static MaybeFault checkWithin(const Buffer &buffer, Span range,
                       buffer.span.bytes, " bytes")};
 }
 
-MaybeFault Bounds::checkRange(Span range, AccessKind kind) const {
-  return checkWithin(findBuffer(range, kind != AccessKind::Read), range, kind);
+MaybeFault Bounds::checkMapped(Span range, AccessKind kind) const {
+  Buffer buffer = findBuffer(range, kind != AccessKind::Read);
+  if (!buffer.span.overlaps(range))
+    buffer = {device.findAllocation(range.begin), true, "an allocation"};
+  return checkWithin(buffer, range, kind);
 }
 
 MaybeFault Bounds::check(const Site &site, Address address,
@@ -103,15 +106,15 @@ MaybeFault Bounds::check(const Site &site, Address address,
   for (const Access &access : site.accesses) {
     Span range{address + access.offset,
                std::min<uint64_t>(access.bytes, maxBytes)};
-    MaybeFault fault =
-        isKnown ? checkWithin(getBuffer(site.origin), range, access.kind)
-                : checkRange(range, access.kind);
+    Buffer buffer = isKnown ? getBuffer(site.origin)
+                            : findBuffer(range, access.kind != AccessKind::Read);
+    MaybeFault fault = checkWithin(buffer, range, access.kind);
     if (uint64_t excess = range.begin % access.alignment; excess && !fault)
       fault = {cu::Result::MisalignedAddress,
                concat("[misaligned] ",
                       describeAccess(access.kind, access.bytes), " starts ",
                       excess, " bytes past a multiple of ", access.alignment,
-                      isKnown ? ", in " + getBuffer(site.origin).name : "")};
+                      isKnown ? ", in " + buffer.name : "")};
     if (fault) {
       fault->message += site.location;
       return fault;

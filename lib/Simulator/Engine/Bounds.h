@@ -28,8 +28,9 @@ public:
   /// Checks each access of `site`. An access is cut to `maxBytes`.
   MaybeFault check(const Site &site, Address address,
                    uint64_t maxBytes = UINT64_MAX) const;
-  /// Checks bytes that no site describes.
-  MaybeFault checkRange(Span range, AccessKind kind) const;
+  /// Checks bytes of a tensor map's tensor. The map bounds them, so they need
+  /// not lie in any of the launch's arguments.
+  MaybeFault checkMapped(Span range, AccessKind kind) const;
 
 private:
   Buffer getBuffer(const Origin &origin) const;

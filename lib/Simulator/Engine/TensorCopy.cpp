@@ -66,7 +66,7 @@ void TensorCopy::moveRow(Address rowInTile, std::optional<Address> rowInTensor,
     Span range{source + first * size,
                static_cast<uint64_t>((end - first) * size)};
     auto kind = isStore ? AccessKind::Write : AccessKind::Read;
-    if (!memory.report(memory.bounds.checkRange(range, kind), thread))
+    if (!memory.report(memory.bounds.checkMapped(range, kind), thread))
       return;
     memory.counters.globalBytesRequested += range.bytes;
     memory.counters.globalBytesMoved +=

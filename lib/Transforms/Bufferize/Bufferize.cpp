@@ -207,8 +207,11 @@ struct Bufferize : memplan::impl::BufferizePassBase<Bufferize> {
 } // namespace
 
 LogicalResult Bufferize::bufferize(ModuleOp module) {
-  if (!findOp(module, usesTensors))
+  if (!findOp(module, usesTensors)) {
+    if (donate.empty() && !findOp(module, llvm::IsaPred<ml_program::GlobalOp>))
+      markAllAnalysesPreserved();
     return convertGlobals(module);
+  }
   distinguishElidedConstants(module);
   if (findOp(module, [](Operation *op) {
         return isa_and_present<tosa::TosaDialect>(op->getDialect());

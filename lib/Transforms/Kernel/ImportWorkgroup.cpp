@@ -239,10 +239,15 @@ namespace {
 struct ImportWorkgroup
     : memplan::impl::ImportWorkgroupPassBase<ImportWorkgroup> {
   void runOnOperation() override {
-    getOperation().walk([](Operation *op) {
-      if (isKernel(op))
-        importKernel(op);
+    bool hasKernels = false;
+    getOperation().walk([&](Operation *op) {
+      if (!isKernel(op))
+        return;
+      hasKernels = true;
+      importKernel(op);
     });
+    if (!hasKernels)
+      return markAllAnalysesPreserved();
     SharedBuffers functions = findSharedBuffers(getOperation());
     if (functions.empty())
       return;

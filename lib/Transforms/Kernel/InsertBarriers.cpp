@@ -218,6 +218,8 @@ struct InsertBarriers : memplan::impl::InsertBarriersPassBase<InsertBarriers> {
         BarrierPlacer(kernel, reused, *flow).run();
       }
     }
+    if (!calls)
+      markAllAnalysesPreserved();
   }
 };
 } // namespace

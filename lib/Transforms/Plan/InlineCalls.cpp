@@ -240,5 +240,8 @@ void CallInliner::run() {
 }
 
 void InlineCallsPass::runOnOperation() {
+  auto stop = [](func::CallOp) { return WalkResult::interrupt(); };
+  if (!getOperation().walk(stop).wasInterrupted())
+    return markAllAnalysesPreserved();
   CallInliner(getOperation(), all).run();
 }

@@ -43,6 +43,8 @@ struct Append : memplan::impl::AppendPassBase<Append> {
     if (failed(addTensorMapStorage(getOperation())))
       return signalPassFailure();
     Appender appender(getOperation(), capacity);
+    if (appender.getUnplaced().empty())
+      return markAllAnalysesPreserved();
     for (PlaceableOpInterface storage : appender.getUnplaced())
       if (failed(appender.place(storage)))
         signalPassFailure();

@@ -26,6 +26,7 @@ Schedule::Schedule(Block &block, const Calls &calls,
                    SymbolTableCollection &symbols, bool allowsOverlays)
     : block(block), buffers(block, calls, symbols),
       allowsOverlays(allowsOverlays) {
+  steps.reserve(block.getOperations().size());
   for (Operation &op : llvm::drop_end(block)) {
     Step step = describeStep(&op, buffers);
     if (step.accesses.empty() && !step.accesses.isBarrier)

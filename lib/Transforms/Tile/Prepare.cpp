@@ -26,6 +26,10 @@ void tile::walkHostCode(Operation *function,
       }
 }
 
+static bool isBackward(int64_t stride) {
+  return ShapedType::isStatic(stride) && stride < 0;
+}
+
 /// Completes "it ...". Empty if the op can have a kernel.
 static StringRef findObstacle(Operation *op) {
   if (!isa<linalg::LinalgOp>(op))
@@ -36,6 +40,8 @@ static StringRef findObstacle(Operation *op) {
       return "is on tensors; bufferize it first";
     if (memref && !memref.isStrided())
       return "has an operand whose layout is not strided";
+    if (memref && llvm::any_of(memref.getStridesAndOffset().first, isBackward))
+      return "has an operand with a negative stride";
   }
   bool hasHostWork =
       op->walk([](Operation *nested) {

@@ -18,7 +18,9 @@ func.func @main(%x: !floats, %n: !integers, %h: tensor<40xf16>, %b: tensor<40xbf
   %cube = math.fpowi %power, %cubes : !floats, tensor<40xi64>
   %erf = math.erf %x : !floats
   %angle = math.atan2 %erf, %cube : !floats
-  %floats = math.expm1 %angle : !floats
+  %top = math.exp %x : !floats
+  %clamped = math.clampf %angle to [%x, %top] : !floats
+  %floats = math.expm1 %clamped : !floats
 
   %twos = arith.constant dense<-2> : !integers
   %raised = math.ipowi %twos, %n : !integers

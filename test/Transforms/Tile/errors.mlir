@@ -19,6 +19,14 @@ func.func @tiled_layout(%x: memref<8xf32, affine_map<(i) -> (i floordiv 4 + (i m
 
 // -----
 
+func.func @backward(%x: memref<8xf32, strided<[-1], offset: 7>>, %v: f32) {
+  // expected-error @below {{has an operand with a negative stride}}
+  linalg.fill ins(%v : f32) outs(%x : memref<8xf32, strided<[-1], offset: 7>>)
+  return
+}
+
+// -----
+
 func.func private @opaque(f32) -> f32
 func.func @calls(%x: memref<4xf32>, %y: memref<4xf32>) {
   // expected-error @below {{calls a function or allocates in its body}}

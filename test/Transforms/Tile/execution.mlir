@@ -7,6 +7,8 @@
 // RUN: FileCheck %s --input-file=%t/plan.json --check-prefix=TEXTURE
 // RUN: %{run} %t/tma.mlir
 // RUN: FileCheck %s --input-file=%t/plan.json --check-prefix=TMA
+// RUN: %{run} %t/tma-temporaries.mlir
+// RUN: FileCheck %s --input-file=%t/plan.json --check-prefix=TMA
 // RUN: %{run} %t/split.mlir
 // RUN: FileCheck %s --input-file=%t/plan.json --check-prefix=SPLIT
 // RUN: %{run} %t/many-tiles.mlir
@@ -38,6 +40,21 @@ func.func @main(%image: memref<9x13xf32> {memplan.memory = "texture"}, %y: memre
 func.func @main(%a: memref<2x70x424xf16>, %b: memref<2x424x200xf16>, %c: memref<2x70x200xf32>) {
   linalg.batch_matmul ins(%a, %b : memref<2x70x424xf16>, memref<2x424x200xf16>)
       outs(%c : memref<2x70x200xf32>)
+  return
+}
+
+//--- tma-temporaries.mlir
+// The middle product reads one buffer of the arena by TMA, and writes another.
+!m = memref<40x40xf16>
+func.func @main(%x: !m, %w: !m, %y: !m) {
+  %zero = arith.constant 0.0 : f16
+  %a = memref.alloc() : !m
+  %b = memref.alloc() : !m
+  linalg.fill ins(%zero : f16) outs(%a : !m)
+  linalg.matmul ins(%x, %w : !m, !m) outs(%a : !m)
+  linalg.fill ins(%zero : f16) outs(%b : !m)
+  linalg.matmul ins(%a, %w : !m, !m) outs(%b : !m)
+  linalg.matmul ins(%b, %w : !m, !m) outs(%y : !m)
   return
 }
 
