@@ -27,7 +27,7 @@ target_link_libraries(memplan-fuzz-solver PRIVATE Threads::Threads)
 # The lint reads each source's flags from there, and needs only one set.
 set_target_properties(memplan-fuzz-solver PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-add_executable(memplan-fuzz-npy EXCLUDE_FROM_ALL FuzzNpy.cpp
+add_executable(memplan-fuzz-npy EXCLUDE_FROM_ALL NpyFuzzer.cpp
   ${PROJECT_SOURCE_DIR}/lib/Arrays/Array.cpp
   ${PROJECT_SOURCE_DIR}/lib/Arrays/Npy.cpp)
 memplan_set_common_options(memplan-fuzz-npy)

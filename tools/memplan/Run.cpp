@@ -45,7 +45,7 @@ struct RunCommand : Command {
       "output", cl::value_desc("file"),
       cl::desc("A .npy file for the next result, then written argument")};
   cl::opt<unsigned> dynamicSize{
-      "dynamic-size", cl::init(4), cl::value_desc("size"),
+      "dynamic-size", cl::value_desc("size"),
       cl::desc("Each dynamic dimension of a made-up input (default 4)")};
   cl::opt<bool> check{"check", cl::desc("Compare with the unplanned program")};
   cl::opt<double> tolerance{"tolerance", cl::value_desc("error"),
@@ -68,8 +68,10 @@ Exit RunCommand::execute(const Executable &model,
     return fail(llvm::formatv("'{0}' has {1} outputs, and {2} files were given",
                               artifact.entry, countOutputs(artifact),
                               outputs.size()));
-  llvm::Expected<std::vector<Array>> made =
-      makeInputs(artifact, {inputs, dynamicSize, flags.seed, uses});
+  InputRequest request{inputs, std::nullopt, flags.seed, uses};
+  if (dynamicSize.getNumOccurrences() != 0)
+    request.dynamicSize = dynamicSize;
+  llvm::Expected<std::vector<Array>> made = makeInputs(artifact, request);
   if (!made)
     return fail(made.takeError());
   arguments = std::move(*made);

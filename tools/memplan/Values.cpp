@@ -77,11 +77,12 @@ static Expected<Array> makeRandomInput(const runtime::Value &value,
                                        ElementType element, size_t index,
                                        const InputRequest &request) {
   SmallVector<int64_t> shape;
-  for (auto [size, bound] : value.shape)
-    shape.push_back(size != runtime::kDynamic ? size
-                    : bound == runtime::kDynamic
-                        ? request.dynamicSize
-                        : std::min(bound, request.dynamicSize));
+  for (auto [size, bound] : value.shape) {
+    constexpr int64_t usual = 4;
+    int64_t small = bound == runtime::kDynamic ? usual : std::min(bound, usual);
+    shape.push_back(
+        size == runtime::kDynamic ? request.dynamicSize.value_or(small) : size);
+  }
   Expected<Array> array = Array::zeros(element, shape);
   if (array)
     fillRandomInput(*array,

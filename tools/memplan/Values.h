@@ -13,8 +13,8 @@ struct InputRequest {
   /// For each argument a .npy file, a number or `random`. If there are none,
   /// all are random.
   llvm::ArrayRef<std::string> given;
-  /// Of a random input's dynamic dimensions, within their bounds.
-  int64_t dynamicSize;
+  /// Of a random input's dynamic dimensions; by default small, and in bounds.
+  std::optional<int64_t> dynamicSize;
   uint64_t seed;
   /// The entry's arguments, if the program can be seen.
   llvm::ArrayRef<mlir::BlockArgument> uses;

@@ -1,4 +1,4 @@
-//===- FuzzNpy.cpp - Fuzzes the .npy reader -------------------------------===//
+//===- NpyFuzzer.cpp - Fuzzes the .npy reader -----------------------------===//
 //
 // Whatever is accepted must come back the same from our own writer.
 //
