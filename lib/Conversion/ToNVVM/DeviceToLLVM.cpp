@@ -2,6 +2,7 @@
 
 #include "Conversion/ToLLVM/Conversion.h"
 #include "Conversion/ToNVVM/Kernels.h"
+#include "Dialect/Diagnostics.h"
 #include "Verify/Attributes.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
@@ -10,6 +11,7 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 using namespace mlir;
@@ -123,10 +125,25 @@ static LogicalResult convertOps(ArrayRef<Operation *> ops,
   return applyPartialConversion(ops, target, std::move(patterns));
 }
 
+/// The back end would call a library for these, and a GPU has none.
+static LogicalResult refuseWideFloats(gpu::GPUModuleOp device) {
+  WalkResult result = device.walk([](Operation *op) -> WalkResult {
+    for (Type type : op->getResultTypes())
+      if (isa<Float80Type, Float128Type>(getElementTypeOrSelf(type)) &&
+          !isa<BaseMemRefType>(type))
+        return emitKind(op->getLoc(), Kind::Unsupported)
+               << "a kernel cannot compute in " << type;
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
 LogicalResult
 memplan::convertDeviceToLLVM(gpu::GPUModuleOp device, ArrayRef<Kernel> kernels,
                              const DeviceTypeConverters &converters,
                              std::vector<std::string> &assertions) {
+  if (failed(refuseWideFloats(device)))
+    return failure();
   for (const Kernel &kernel : kernels)
     if (kernel.hasAssertionFlag)
       lowerAssertions(kernel.function, assertions);

@@ -72,3 +72,25 @@ func.func @unregistered(%x: f32) -> f32 {
   %y = "other.op"(%x) : (f32) -> f32
   return %y : f32
 }
+
+// -----
+
+module attributes {gpu.container_module} {
+  gpu.module @kernels {
+    gpu.func @square(%x: memref<f32>) kernel {
+      %value = memref.load %x[] : memref<f32>
+      // expected-error @below {{[unsupported] a kernel cannot compute in 'f128'}}
+      %wide = arith.extf %value : f32 to f128
+      %square = arith.mulf %wide, %wide : f128
+      %narrow = arith.truncf %square : f128 to f32
+      memref.store %narrow, %x[] : memref<f32>
+      gpu.return
+    }
+  }
+  func.func @wide_floats(%x: memref<f32>) {
+    %c1 = arith.constant 1 : index
+    gpu.launch_func @kernels::@square blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)
+        args(%x : memref<f32>)
+    return
+  }
+}
