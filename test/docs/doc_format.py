@@ -9,6 +9,8 @@ A comment just above any fenced block says more about it:
     <!-- file: NAME -->        write the block to NAME before the commands that follow
     <!-- from: PATH -->        the block is an excerpt of PATH, from the project's root
     <!-- requires: cuda -->    skip the block without this lit feature
+
+Each link to a file of the project, or to one of its headings, must lead somewhere.
 """
 
 import dataclasses
@@ -26,6 +28,7 @@ BLOCK = re.compile(
     r"^(?P<comments>(?: *<!--[^\n]*-->\n+)*) *```(?P<language>\w*)\n(?P<body>.*?)^ *```$",
     re.MULTILINE | re.DOTALL,
 )
+LINK = re.compile(r"\]\((?!\w+:)([^)#\s]*)(?:#([^)\s]+))?\)")
 README = ("README.md",)
 SEPARATOR = "\x1e"
 
@@ -68,10 +71,22 @@ def judge(step, output, status):
     return missing and f"did not print: {missing}"
 
 
+def find_anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def find_broken_links(page):
+    for name, anchor in LINK.findall(BLOCK.sub("", page.read_text())):
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in find_anchors(target)):
+            yield f"{page}: a link leads nowhere: {name}#{anchor}"
+
+
 class Page:
     def __init__(self, path, project, features):
         self.path = path
-        self.steps, self.faults, self.skipped = [], [], set()
+        self.steps, self.faults, self.skipped = [], list(find_broken_links(path)), set()
         text = path.read_text()
         for block in BLOCK.finditer(text):
             self.read_block(block, text.count("\n", 0, block.start("body")) + 1, project, features)

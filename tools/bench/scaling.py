@@ -14,7 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 RUNS = 3
-PEER_SECONDS = 60
+MOST_SECONDS = 60
 # The nearest thing upstream has: it frees each buffer after its last use, and places nothing.
 PEER = "buffer-deallocation-pipeline,func.func(optimize-allocation-liveness)"
 
@@ -53,7 +53,7 @@ def chained_views(count: int, buffers: int = 10) -> str:
 
 def measure(tool: Path, pipeline: str, program: Path) -> float | None:
     """The least CPU seconds of a few runs, parsing and printing included. None if too slow."""
-    command = ["timeout", str(PEER_SECONDS), str(tool), str(program), "-o", os.devnull]
+    command = ["timeout", str(MOST_SECONDS), str(tool), str(program), "-o", os.devnull]
     command += [f"--pass-pipeline=builtin.module({pipeline})", "--mlir-disable-threading"]
     seconds: list[float] = []
     while len(seconds) < RUNS and sum(seconds) < 10:
@@ -86,9 +86,9 @@ def main(build: str = str(ROOT / "build")) -> int:
             row = [
                 measure(tool, passes, program) for passes in ("", "memplan-plan{effort=fast}", PEER)
             ]
-            cells = [f"over {PEER_SECONDS} s" if time is None else f"{time:.2f} s" for time in row]
+            cells = [f"over {MOST_SECONDS} s" if time is None else f"{time:.2f} s" for time in row]
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
-            ours.append(PEER_SECONDS if row[1] is None else row[1])
+            ours.append(MOST_SECONDS if row[1] is None else row[1])
 
     small, large, views = ours[:3]
     print(f"\nTen times the allocations cost {large / small:.1f} times as much.")
