@@ -106,8 +106,9 @@ MaybeFault Bounds::check(const Site &site, Address address,
   for (const Access &access : site.accesses) {
     Span range{address + access.offset,
                std::min<uint64_t>(access.bytes, maxBytes)};
-    Buffer buffer = isKnown ? getBuffer(site.origin)
-                            : findBuffer(range, access.kind != AccessKind::Read);
+    Buffer buffer = isKnown
+                        ? getBuffer(site.origin)
+                        : findBuffer(range, access.kind != AccessKind::Read);
     MaybeFault fault = checkWithin(buffer, range, access.kind);
     if (uint64_t excess = range.begin % access.alignment; excess && !fault)
       fault = {cu::Result::MisalignedAddress,
