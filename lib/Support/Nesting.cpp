@@ -22,13 +22,13 @@ static size_t skipString(StringRef text, size_t start) {
 static std::optional<size_t> findDeepNesting(StringRef text) {
   int brackets = 0, operators = 0;
   for (size_t at = 0; at < text.size(); ++at) {
-    char c = text[at];
-    StringRef pair = text.substr(at, 2);
+    char c = text[at], next = at + 1 < text.size() ? text[at + 1] : '\0';
     if (c == '"')
       at = skipString(text, at);
-    else if (pair == "//")
+    else if (c == '/' && next == '/')
       at = std::min(text.find('\n', at), text.size());
-    else if (pair == "->" || pair == "<=" || pair == ">=")
+    else if ((c == '-' && next == '>') ||
+             ((c == '<' || c == '>') && next == '='))
       ++at;
     else if (c == '(' || c == '[' || c == '{' || c == '<')
       ++brackets;
