@@ -8,15 +8,15 @@ add_memplan_library(MemPlanPipelines
   MLIR LINK
   MemPlanBufferize
   MemPlanShrink
-  MemPlanCodeGen
-  MemPlanContract
+  MemPlanPTX
+  MemPlanOwnKernels
   MemPlanDialect
-  MemPlanPlan
+  MemPlanImport
   MemPlanReport
   MemPlanSanitize
   MemPlanToMemRef
-  MemPlanKernelTransforms
-  MemPlanPoolTransforms
+  MemPlanWorkgroup
+  MemPlanPlace
   MemPlanVerify
   MemPlanTile
   )

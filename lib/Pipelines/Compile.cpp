@@ -8,8 +8,8 @@
 
 #include "Pipelines/Compile.h"
 
-#include "CodeGen/DeviceCode.h"
-#include "CodeGen/HostObject.h"
+#include "Backend/CUDA/PTX/DeviceCode.h"
+#include "Backend/Host/HostObject.h"
 #include "Pipelines/Stages.h"
 #include "Verify/Attributes.h"
 #include "memplan/Pipelines.h"

@@ -3,7 +3,7 @@
 #ifndef MEMPLAN_PIPELINES_COMPILE_H
 #define MEMPLAN_PIPELINES_COMPILE_H
 
-#include "Conversion/ToLLVM/HostProgram.h"
+#include "Backend/Host/HostProgram.h"
 #include "memplan/Options.h"
 
 namespace memplan {

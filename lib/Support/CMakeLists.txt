@@ -1,3 +1,5 @@
+add_subdirectory(Arrays)
+
 add_memplan_library(MemPlanSupport
   Entry.cpp
   Files.cpp

@@ -28,8 +28,8 @@ target_link_libraries(memplan-fuzz-solver PRIVATE Threads::Threads)
 set_target_properties(memplan-fuzz-solver PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(memplan-fuzz-npy EXCLUDE_FROM_ALL NpyFuzzer.cpp
-  ${PROJECT_SOURCE_DIR}/lib/Arrays/Array.cpp
-  ${PROJECT_SOURCE_DIR}/lib/Arrays/Npy.cpp)
+  ${PROJECT_SOURCE_DIR}/lib/Support/Arrays/Array.cpp
+  ${PROJECT_SOURCE_DIR}/lib/Support/Arrays/Npy.cpp)
 memplan_set_common_options(memplan-fuzz-npy)
 memplan_include_mlir(memplan-fuzz-npy PRIVATE)
 target_compile_options(memplan-fuzz-npy PRIVATE ${sanitizers} -g1)

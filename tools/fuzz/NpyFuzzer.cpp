@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Arrays/Npy.h"
+#include "Support/Arrays/Npy.h"
 
 #include "llvm/Support/raw_ostream.h"
 

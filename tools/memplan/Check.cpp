@@ -2,11 +2,11 @@
 
 #include "Check.h"
 
-#include "Arrays/Compare.h"
 #include "Compilation.h"
+#include "Compiler/Runner/LoadedObject.h"
+#include "Compiler/Runner/Reference.h"
 #include "Progress.h"
-#include "Runner/LoadedObject.h"
-#include "Runner/Reference.h"
+#include "Support/Arrays/Compare.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

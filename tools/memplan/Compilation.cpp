@@ -2,8 +2,8 @@
 
 #include "Compilation.h"
 
+#include "Compiler/Runner/RandomValues.h"
 #include "Progress.h"
-#include "Runner/RandomValues.h"
 #include "memplan/Report.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Transforms/Passes.h"

@@ -3,10 +3,10 @@
 #ifndef MEMPLAN_TOOLS_COMPILATION_H
 #define MEMPLAN_TOOLS_COMPILATION_H
 
+#include "Compiler/Runner/LoadedObject.h"
 #include "Flags.h"
 #include "Model.h"
 #include "Pipelines/Compile.h"
-#include "Runner/LoadedObject.h"
 
 namespace memplan::tool {
 

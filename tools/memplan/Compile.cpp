@@ -1,8 +1,8 @@
 //===- Compile.cpp - memplan compile --------------------------------------===//
 
-#include "CodeGen/Toolkit.h"
+#include "Backend/CUDA/PTX/Toolkit.h"
 #include "Compilation.h"
-#include "Packaging/Library.h"
+#include "Compiler/Packaging/Library.h"
 #include "Pipelines/Stages.h"
 #include "Progress.h"
 #include "Support/Files.h"

@@ -2,8 +2,8 @@
 
 #include "Device.h"
 
+#include "Compiler/Runner/LoadedObject.h"
 #include "Progress.h"
-#include "Runner/LoadedObject.h"
 #include "Runtime/Device.h"
 #include "Simulator/Simulator.h"
 #include "memplan/Pipelines.h"

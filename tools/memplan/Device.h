@@ -3,9 +3,9 @@
 #ifndef MEMPLAN_TOOLS_DEVICE_H
 #define MEMPLAN_TOOLS_DEVICE_H
 
-#include "Arrays/Array.h"
 #include "Command.h"
 #include "Runtime/RunOnce.h"
+#include "Support/Arrays/Array.h"
 
 namespace memplan::tool {
 

@@ -1,10 +1,10 @@
 //===- Run.cpp - memplan run ----------------------------------------------===//
 
-#include "Arrays/Npy.h"
 #include "Check.h"
 #include "Compilation.h"
-#include "Packaging/Library.h"
+#include "Compiler/Packaging/Library.h"
 #include "Simulator/Simulator.h"
+#include "Support/Arrays/Npy.h"
 #include "Support/Files.h"
 #include "memplan/Target.h"
 

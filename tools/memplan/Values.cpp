@@ -2,8 +2,8 @@
 
 #include "Values.h"
 
-#include "Arrays/Npy.h"
-#include "Runner/RandomValues.h"
+#include "Compiler/Runner/RandomValues.h"
+#include "Support/Arrays/Npy.h"
 #include "Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -3,8 +3,8 @@
 #ifndef MEMPLAN_TOOLS_VALUES_H
 #define MEMPLAN_TOOLS_VALUES_H
 
-#include "Arrays/Array.h"
 #include "Runtime/Artifact.h"
+#include "Support/Arrays/Array.h"
 #include "mlir/IR/Value.h"
 
 namespace memplan::tool {

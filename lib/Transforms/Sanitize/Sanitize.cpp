@@ -10,7 +10,7 @@
 
 #include "Analysis/Calls.h"
 #include "Analysis/ElementAccess.h"
-#include "Conversion/ToMemRef/ArenaViews.h"
+#include "Backend/MemRef/ArenaViews.h"
 #include "Dialect/Diagnostics.h"
 #include "Dialect/Pools.h"
 #include "Transforms/Sanitize/Tags.h"

@@ -1,7 +1,7 @@
 //===- ArraysTest.cpp - .npy files and comparisons ------------------------===//
 
-#include "Arrays/Compare.h"
-#include "Arrays/Npy.h"
+#include "Support/Arrays/Compare.h"
+#include "Support/Arrays/Npy.h"
 
 #include "llvm/Support/raw_ostream.h"
 

@@ -1,5 +1,5 @@
 add_memplan_unittest(VerifyTests
   AppendTest.cpp
   StateTreeTest.cpp
-  MLIR LINK MemPlanPoolTransforms MemPlanVerify
+  MLIR LINK MemPlanPlace MemPlanVerify
   )

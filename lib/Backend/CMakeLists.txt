@@ -1,0 +1,3 @@
+add_subdirectory(CUDA)
+add_subdirectory(Host)
+add_subdirectory(MemRef)

@@ -1,0 +1,5 @@
+add_subdirectory(OwnKernels)
+add_subdirectory(PTX)
+add_subdirectory(Tile)
+add_subdirectory(ToNVVM)
+add_subdirectory(Workgroup)

@@ -1,0 +1,131 @@
+//===- Contraction.h - A sum of products, and its tiles ---------*- C++ -*-===//
+//
+// out[b, m, n] += lhs[b, m, k] * rhs[b, n, k], where each letter is an axis of
+// any number of loops. So a convolution is one too: its rows are pixels, and
+// its depth is the window and the input channels. The columns are the axis
+// along which the output is contiguous.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMPLAN_BACKEND_CUDA_TILE_CONTRACTION_CONTRACTION_H
+#define MEMPLAN_BACKEND_CUDA_TILE_CONTRACTION_CONTRACTION_H
+
+#include "Backend/CUDA/Tile/Kernels/Families.h"
+
+namespace memplan::tile {
+
+enum ContractionAxis : unsigned { kBatch, kRows, kColumns, kDepth };
+
+/// One side of the product.
+struct Factor {
+  /// What goes into the tile, as a value of the op's body.
+  mlir::Value value;
+  /// The input that it is, unless it must be computed.
+  const Access *copied;
+  /// The input that decides how it is read.
+  const Access *source;
+  /// Its own axis: the rows or the columns.
+  unsigned axis;
+  /// Whether it is contiguous along the depth, and not along its own axis.
+  bool runsAlongDepth;
+  /// The elements that a thread takes at once, in that direction.
+  int64_t width;
+
+  bool isCopiedAsync() const {
+    return copied && Kernel::canCopyAsync(value.getType(), width);
+  }
+};
+
+struct Contraction {
+  /// `stage` must have passed `matchContraction`.
+  explicit Contraction(const Stage &stage);
+
+  int64_t estimate(unsigned axis) const {
+    return stage.estimateExtent(stage.axes[axis]);
+  }
+
+  const Stage &stage;
+  Combiner combiner;
+  /// The type that the tiles hold.
+  mlir::Type element;
+  bool usesTensorCores = false;
+  std::array<Factor, 2> factors;
+};
+
+/// A warp's rows come in bands of this many. The block's warps take turns, so
+/// that their first bands together are the tile's first rows, and so on.
+inline constexpr int64_t kBandRows = 16;
+
+struct Tiling {
+  int64_t rows, columns;
+  int64_t warpRows, warpColumns;
+  int64_t depth = 0;
+  /// The tiles of each factor that are in shared memory at once.
+  int64_t stages = 2;
+  /// The blocks that share the depth of one tile of the output.
+  int64_t splits = 1;
+  /// Whether tiles arrive by TMA.
+  bool usesTensorMaps = false;
+  /// Whether a tiling with fewer accumulators remains to be tried.
+  bool canShrink = false;
+
+  int64_t getExtent(const Factor &factor) const {
+    return factor.axis == kRows ? rows : columns;
+  }
+  int64_t getThreads() const {
+    return rows / warpRows * (columns / warpColumns) * kWarpThreads;
+  }
+  /// The rows of one band of each warp.
+  int64_t getBandSetRows() const { return rows / warpRows * kBandRows; }
+};
+
+/// Whether the chip can load both factors' tiles by TMA.
+bool suitsTensorMaps(const Chip &chip, const Contraction &contraction,
+                     const Tiling &tiling);
+
+/// Chooses the fastest tiling, by estimate, among those that the shared pool
+/// holds. Reports an error if it holds none.
+mlir::FailureOr<Tiling>
+chooseTiling(const Job &job, const Contraction &contraction, int64_t spills);
+
+/// Where the elements of one stage of a factor lie in shared memory.
+struct TileLayout {
+  TileLayout(const Contraction &contraction, const Tiling &tiling,
+             const Factor &factor);
+
+  Index getOffset(Index own, Index depth) const;
+
+  /// In elements.
+  int64_t size;
+  bool isSwizzled;
+  /// Whether neighbouring elements are along the depth.
+  bool isDepthInner;
+  int64_t pitch, lines;
+};
+
+/// The arrays of the main loop, one for each factor.
+llvm::SmallVector<SharedArray> getFactorArrays(const Contraction &contraction,
+                                               const Tiling &tiling);
+
+/// The mbarriers that TMA needs, one for each stage. No other array may have
+/// their bytes, even after the main loop.
+SharedArray getBarrierArray(const Contraction &contraction,
+                            const Tiling &tiling);
+
+/// The array through which results pass on their way out, some rows at a time.
+struct ResultLayout {
+  ResultLayout(const Contraction &contraction, const Tiling &tiling);
+
+  /// How many of each warp's bands it holds.
+  int64_t bands;
+  int64_t pitch;
+  /// Whether each even column changes places with the next. Vector accesses tie
+  /// a value's register bank to its lane, so an FMA would otherwise find its
+  /// sum and its column's factor in the same bank.
+  bool swapsPairs;
+  SharedArray array;
+};
+
+} // namespace memplan::tile
+
+#endif // MEMPLAN_BACKEND_CUDA_TILE_CONTRACTION_CONTRACTION_H

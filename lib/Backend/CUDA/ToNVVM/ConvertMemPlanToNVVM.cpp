@@ -1,0 +1,158 @@
+//===- ConvertMemPlanToNVVM.cpp - The order of the steps ------------------===//
+
+#include "memplan/Passes/NVVM.h"
+
+#include "Backend/CUDA/ToNVVM/Kernels.h"
+#include "Backend/MemRef/ArenaViews.h"
+#include "Dialect/Pools.h"
+#include "Support/Entry.h"
+#include "Support/KernelSource.h"
+#include "Verify/Attributes.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+namespace memplan {
+#define GEN_PASS_DEF_CONVERTMEMPLANTONVVMPASS
+#include "memplan/Passes/NVVM.h.inc"
+} // namespace memplan
+
+using namespace mlir;
+using namespace memplan;
+
+/// Generated kernels load this many bytes at once from arguments and results.
+static constexpr int64_t kBufferAlignment = 16;
+
+static FailureOr<SmallVector<func::FuncOp>> findEntries(ModuleOp module,
+                                                        StringRef name) {
+  llvm::Expected<func::FuncOp> entry = findEntry(module, name);
+  if (entry)
+    return SmallVector<func::FuncOp>{*entry};
+  std::string why = toString(entry.takeError());
+  if (!name.empty())
+    return emitError(module.getLoc()) << why;
+  return SmallVector<func::FuncOp>(llvm::make_filter_range(
+      module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+        return function.isPublic() && !function.isExternal();
+      }));
+}
+
+static LogicalResult createHostEntries(HostBuilder &builder, ModuleOp module,
+                                       ArrayRef<func::FuncOp> entries,
+                                       runtime::Artifact &artifact) {
+  std::vector<runtime::Artifact> signatures(entries.size(), artifact);
+  for (auto [entry, signature] : llvm::zip(entries, signatures))
+    if (failed(describeSignature(entry, kBufferAlignment, signature)))
+      return failure();
+  if (failed(passFrame(module)))
+    return failure();
+  for (auto [entry, signature] : llvm::zip(entries, signatures))
+    createHostEntry(builder, entry, signature,
+                    runtime::kHostEntryName +
+                        (entries.size() > 1 ? "_" + signature.entry : ""));
+  if (entries.size() == 1)
+    artifact = signatures.front();
+  return success();
+}
+
+static LogicalResult lowerHost(HostBuilder &builder, ModuleOp module,
+                               ArrayRef<Kernel> kernels, GPUProgram &program) {
+  auto locateConstantBank = [&](PoolOp pool) -> Value {
+    if (!isConstantSpace(pool.getSpaceAttr()))
+      return {};
+    program.stagesConstants = true;
+    return builder.call(
+        offsetof(MemPlanHostCalls, symbol),
+        {builder.getWord(0), builder.getString(kConstantBankName)},
+        builder.getPointerType());
+  };
+  return success(
+      succeeded(lowerTransfers(builder, module, program.artifact)) &&
+      succeeded(lowerLaunches(builder, module, kernels)) &&
+      succeeded(lowerStorage(builder, module, program, locateConstantBank)) &&
+      succeeded(lowerRuntimeOps(builder, module)));
+}
+
+/// Drops the kernels that only declare code in another file.
+static void extractExternalKernels(std::vector<Kernel> &kernels,
+                                   GPUProgram &program) {
+  for (auto [index, kernel] : llvm::enumerate(kernels))
+    if (std::optional<std::string> path = getSourcePath(kernel.function)) {
+      program.externalKernels.push_back(
+          {index, *path, kernel.function.getLoc()});
+      std::exchange(kernel.function, nullptr).erase();
+    }
+  llvm::erase_if(kernels, [](Kernel &kernel) { return !kernel.function; });
+}
+
+FailureOr<GPUProgram> memplan::convertToNVVM(ModuleOp module, const Chip &chip,
+                                             StringRef entry, PassRunner run) {
+  FailureOr<SmallVector<func::FuncOp>> entries = findEntries(module, entry);
+  if (failed(entries) || failed(checkIsPlaced(module)) ||
+      failed(simplifyBufferOps(module, run)))
+    return failure();
+  gpu::GPUModuleOp device = mergeKernelModules(module);
+  FailureOr<std::vector<Kernel>> kernels = findKernels(module);
+  if (failed(kernels))
+    return failure();
+
+  GPUProgram program;
+  program.artifact.target = chip.name;
+  HostBuilder builder(module);
+  prepareParameters(builder, module, *kernels, *entries);
+  if (failed(createHostEntries(builder, module, *entries, program.artifact)))
+    return failure();
+  for (Kernel &kernel : *kernels) {
+    passAssertionFlag(builder, kernel);
+    program.artifact.kernels.push_back(describeKernel(kernel, chip));
+  }
+
+  DeviceTypeConverters converters(module.getContext());
+  if (device) {
+    device.walk(expandAllReduce);
+    device.walk(settleIndexWidth);
+    device.setTargetsAttr(builder.getArrayAttr(NVVM::NVVMTargetAttr::get(
+        module.getContext(), /*optLevel=*/3, "nvptx64-nvidia-cuda", chip.name,
+        "+ptx" + std::to_string(chip.ptxVersion))));
+    if (failed(lowerDeviceMemory(device, *kernels, converters)))
+      return failure();
+  }
+  if (failed(lowerHost(builder, module, *kernels, program)))
+    return failure();
+  extractExternalKernels(*kernels, program);
+  for (Kernel &kernel : *kernels)
+    flattenParameters(kernel.function, converters.get(kernel.function));
+
+  if (failed(lowerToPrimitives(module, run)) ||
+      (device && failed(convertDeviceToLLVM(device, *kernels, converters,
+                                            program.artifact.assertions))) ||
+      failed(convertHostToLLVM(module)))
+    return failure();
+  return program;
+}
+
+namespace {
+struct ConvertMemPlanToNVVMPass
+    : memplan::impl::ConvertMemPlanToNVVMPassBase<ConvertMemPlanToNVVMPass> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    insertLoweringDialects(registry);
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    const Chip *target = chip.empty() ? getChip(module) : findChip(chip);
+    if (!target) {
+      emitError(module.getLoc())
+          << "expected a known chip, such as sm_90, in the option 'chip' or "
+             "the attribute '"
+          << kChipAttr << "'";
+      return signalPassFailure();
+    }
+    auto run = [&](OpPassManager &pm, ModuleOp op) {
+      return runPipeline(pm, op);
+    };
+    if (failed(convertToNVVM(module, *target, entry, run)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,17 @@
+add_memplan_library(MemPlanHost
+  Async.cpp
+  Backend.cpp
+  BlockReductions.cpp
+  Conversion.cpp
+  ConvertForCPU.cpp
+  HostBuilder.cpp
+  HostEntry.cpp
+  HostObject.cpp
+  MemRefs.cpp
+  Primitives.cpp
+  RuntimeOps.cpp
+  Segments.cpp
+  Signature.cpp
+  Storage.cpp
+  MLIR LINK MemPlanArrays MemPlanSupport MemPlanToMemRef
+  )

@@ -1,0 +1,48 @@
+//===- ConvertForCPU.cpp - A whole model as host code ---------------------===//
+
+#include "Backend/Host/BlockReductions.h"
+#include "Backend/Host/HostLowering.h"
+#include "Backend/MemRef/ArenaViews.h"
+#include "Dialect/Diagnostics.h"
+#include "Support/Entry.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+using namespace memplan;
+
+static LogicalResult refuseKernels(ModuleOp module) {
+  for (Operation *op : collectHostOps<Operation *>(module))
+    if (isa_and_present<gpu::GPUDialect>(op->getDialect()))
+      return emitKind(op->getLoc(), Kind::Unsupported)
+             << "'" << op->getName()
+             << "' needs a GPU target, such as --target=sm_90, which also "
+                "runs on the simulator";
+  for (auto unused :
+       llvm::make_early_inc_range(module.getOps<gpu::GPUModuleOp>()))
+    unused.erase();
+  return success();
+}
+
+FailureOr<HostProgram> memplan::convertForCPU(ModuleOp module, StringRef name,
+                                              PassRunner run) {
+  llvm::Expected<func::FuncOp> entry = findEntry(module, name);
+  if (!entry)
+    return emitError(module.getLoc()) << toString(entry.takeError());
+
+  HostProgram program;
+  if (failed(refuseKernels(module)) || failed(checkIsPlaced(module)) ||
+      failed(simplifyBufferOps(module, run)) ||
+      failed(describeSignature(*entry, /*alignment=*/1, program.artifact)) ||
+      failed(passFrame(module)))
+    return failure();
+  HostBuilder builder(module);
+  createHostEntry(builder, *entry, program.artifact, runtime::kHostEntryName);
+  if (failed(lowerStorage(builder, module, program)) ||
+      failed(lowerRuntimeOps(builder, module)))
+    return failure();
+  blockReductions(module);
+  if (failed(lowerToPrimitives(module, run)) ||
+      failed(convertHostToLLVM(module)))
+    return failure();
+  return program;
+}

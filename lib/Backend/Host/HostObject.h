@@ -1,0 +1,30 @@
+//===- HostObject.h - Host code as an object file ---------------*- C++ -*-===//
+
+#ifndef MEMPLAN_BACKEND_HOST_HOSTOBJECT_H
+#define MEMPLAN_BACKEND_HOST_HOSTOBJECT_H
+
+#include "Backend/Host/Backend.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace memplan {
+
+/// How much of a run's time host code takes, and so is worth spending on it.
+enum class HostWork : uint8_t {
+  /// It only launches kernels, and is mostly replayed.
+  Launches,
+  /// It is the model, and runs once.
+  Reference,
+  Model,
+};
+
+/// `processor` is a name that LLVM knows, `generic`, or `native`.
+std::unique_ptr<Backend> createHostBackend(mlir::ModuleOp module,
+                                           llvm::StringRef processor);
+
+/// A position-independent object that needs only the C and maths libraries,
+/// and what the program itself declares.
+mlir::FailureOr<std::string> emitHostObject(Backend &backend, HostWork work);
+
+} // namespace memplan
+
+#endif // MEMPLAN_BACKEND_HOST_HOSTOBJECT_H

@@ -1,0 +1,63 @@
+//===- HostProgram.h - Placed IR to host code -------------------*- C++ -*-===//
+//
+// Host code is the part of a model that the CPU runs: all of it for a CPU
+// target, and the launches and the loops around them for a GPU. It becomes one
+// function that gets its arguments and all its storage from the runtime, as
+// Runtime/HostABI.h describes.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMPLAN_BACKEND_HOST_HOSTPROGRAM_H
+#define MEMPLAN_BACKEND_HOST_HOSTPROGRAM_H
+
+#include "Runtime/Artifact.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace memplan {
+
+/// Runs passes on the module. Inside a pass this is `Pass::runPipeline`.
+using PassRunner = llvm::function_ref<mlir::LogicalResult(mlir::OpPassManager &,
+                                                          mlir::ModuleOp)>;
+
+/// The globals that lie in one block of storage.
+struct DataSegment {
+  struct Item {
+    int64_t offset;
+    mlir::ElementsAttr value;
+    mlir::Location loc;
+  };
+
+  int64_t bytes = 0;
+  std::vector<Item> items;
+};
+
+/// What the runtime must know about lowered host code.
+struct HostProgram {
+  /// Without its weights, its state and its device code.
+  runtime::Artifact artifact;
+  DataSegment weights, state;
+};
+
+/// On the unused globals that stay in lowered IR to say what the two segments
+/// hold: the offset in one of them.
+inline constexpr llvm::StringLiteral kWeightsOffsetAttr =
+    "memplan.weights_offset";
+inline constexpr llvm::StringLiteral kStateOffsetAttr = "memplan.state_offset";
+
+/// The dialects that lowering creates.
+void insertLoweringDialects(mlir::DialectRegistry &registry);
+
+/// Lowers a placed module to the LLVM dialect, to run on the CPU.
+mlir::FailureOr<HostProgram>
+convertForCPU(mlir::ModuleOp module, llvm::StringRef entry, PassRunner run);
+
+mlir::LogicalResult emitElidedError(mlir::Location loc,
+                                    mlir::ElementsAttr value);
+
+/// The bytes of a segment. Elided weights are an error.
+mlir::FailureOr<std::string> packSegment(const DataSegment &segment);
+
+} // namespace memplan
+
+#endif // MEMPLAN_BACKEND_HOST_HOSTPROGRAM_H

@@ -1,0 +1,2 @@
+add_subdirectory(Packaging)
+add_subdirectory(Runner)

@@ -1,0 +1,159 @@
+//===- CHeader.cpp - The C99 header of a compiled model -------------------===//
+
+#include "Compiler/Packaging/CHeader.h"
+
+#include "Runtime/Shape.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace memplan;
+using namespace memplan::runtime;
+using llvm::StringRef;
+using llvm::Twine;
+
+/// The text of memplan/Runtime/Runtime.h.
+static constexpr char kRuntimeApi[] =
+#include "RuntimeApi.inc"
+    ;
+
+std::string memplan::getCPrefix(StringRef libraryPath) {
+  std::string prefix = llvm::sys::path::stem(libraryPath).str();
+  for (char &letter : prefix)
+    if (!llvm::isAlnum(letter))
+      letter = '_';
+  return !prefix.empty() && llvm::isAlpha(prefix[0]) ? prefix
+                                                     : "model_" + prefix;
+}
+
+/// A string literal in which no quote, line break, trigraph or comment mark of
+/// the user's text has any effect.
+static std::string quoteForC(StringRef text) {
+  std::string quoted = "\"";
+  for (unsigned char letter : text) {
+    if (llvm::isPrint(letter) && !StringRef("\"\\?*/").contains(letter))
+      quoted += letter;
+    else
+      quoted += {'\\', static_cast<char>('0' + (letter >> 6)),
+                 static_cast<char>('0' + (letter >> 3 & 7)),
+                 static_cast<char>('0' + (letter & 7))};
+  }
+  return quoted + "\"";
+}
+
+/// The C type of one element, or of its bits where C has no such number.
+static std::string getCType(const Value &value) {
+  StringRef type = value.elementType;
+  if (type == "f32" || type == "f64")
+    return type == "f32" ? "float" : "double";
+  if (!llvm::is_contained({1, 2, 4, 8}, value.elementBytes))
+    return "";
+  bool isSigned =
+      type != "i1" && (type.starts_with("i") || type.starts_with("si"));
+  return (isSigned ? "int" : "uint") + std::to_string(value.elementBytes * 8) +
+         "_t";
+}
+
+namespace {
+class HeaderPrinter {
+public:
+  HeaderPrinter(llvm::raw_ostream &os, StringRef prefix)
+      : os(os), prefix(prefix), macroPrefix(prefix.upper()) {}
+
+  void print(const Artifact &artifact);
+
+private:
+  template <typename T>
+  void define(const Twine &name, const T &value) {
+    os << "#define " << macroPrefix << '_' << name << ' ' << value << '\n';
+  }
+  void printSizes(const Artifact &artifact);
+  void printValue(const Value &value, const std::string &name);
+  void printShape(const Value &value, const Twine &name);
+
+  llvm::raw_ostream &os;
+  StringRef prefix;
+  std::string macroPrefix;
+};
+} // namespace
+
+void HeaderPrinter::printSizes(const Artifact &artifact) {
+  define("ENTRY", quoteForC(artifact.entry));
+  define("TARGET", quoteForC(artifact.target));
+  define("FOR_CPU", int{artifact.isForCpu()});
+  os << "\n// A workspace's address must equal BASE modulo ALIGNMENT.\n";
+  define("WORKSPACE_BYTES", artifact.workspace.bytes);
+  define("WORKSPACE_ALIGNMENT", artifact.workspace.alignment);
+  define("WORKSPACE_BASE", artifact.workspace.base);
+  define("WEIGHTS_BYTES", artifact.weightsFile
+                              ? artifact.weightsFile->bytes
+                              : std::ssize(artifact.weights.get()));
+  if (artifact.weightsFile)
+    define("WEIGHTS_FILE", quoteForC(artifact.weightsFile->name));
+  os << "\n// In a SHAPE, -1 is dynamic; in BOUNDS, it has no bound. BYTES is "
+        "the most\n// that a value can take.\n";
+  define("ARGUMENT_COUNT", artifact.arguments.size());
+  define("RESULT_COUNT", artifact.results.size());
+}
+
+void HeaderPrinter::printShape(const Value &value, const Twine &name) {
+  define(name + "_RANK", value.shape.size());
+  if (value.shape.empty())
+    return;
+  std::vector<std::string> sizes, bounds;
+  for (auto [size, bound] : value.shape) {
+    sizes.push_back(std::to_string(size));
+    bounds.push_back(std::to_string(size == kDynamic ? bound : size));
+  }
+  define(name + "_SHAPE", "{" + llvm::join(sizes, ", ") + "}");
+  if (!hasStaticShape(value))
+    define(name + "_BOUNDS", "{" + llvm::join(bounds, ", ") + "}");
+}
+
+void HeaderPrinter::printValue(const Value &value, const std::string &name) {
+  std::string macro = StringRef(name).upper();
+  os << '\n';
+  if (std::string type = getCType(value); !type.empty())
+    os << "typedef " << type << ' ' << prefix << '_' << name << "_t;\n";
+  if (!value.name.empty())
+    define(macro + "_NAME", quoteForC(value.name));
+  define(macro + "_TYPE", quoteForC(value.elementType));
+  printShape(value, macro);
+  if (std::optional<int64_t> bytes = getMaxBytes(value))
+    define(macro + "_BYTES", *bytes);
+  if (value.scalar)
+    define(macro + "_SCALAR", 1);
+  else
+    define(macro + "_ALIGNMENT", value.alignment);
+  if (value.written)
+    define(macro + "_WRITTEN", 1);
+  if (value.donated)
+    define(macro + "_DONATED", 1);
+  if (value.aliasedArgument >= 0)
+    define(macro + "_IN_ARGUMENT", value.aliasedArgument);
+}
+
+void HeaderPrinter::print(const Artifact &artifact) {
+  std::string guard = "MEMPLAN_MODEL_" + macroPrefix + "_H";
+  os << "// Written by `memplan compile`: the runtime's API, then the "
+        "model.\n\n"
+     << kRuntimeApi << "\n#ifndef " << guard << "\n#define " << guard << "\n\n";
+  printSizes(artifact);
+  for (auto [index, value] : llvm::enumerate(artifact.arguments))
+    printValue(value, "argument" + std::to_string(index));
+  for (auto [index, value] : llvm::enumerate(artifact.results))
+    printValue(value, "result" + std::to_string(index));
+  os << "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
+     << "/// For memplanModelLoad.\nextern const MemPlanProgram " << prefix
+     << "_program;\n#ifdef __cplusplus\n}\n#endif\n\n#endif // " << guard
+     << '\n';
+}
+
+std::string memplan::renderCHeader(const Artifact &artifact, StringRef prefix) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  HeaderPrinter(os, prefix).print(artifact);
+  return text;
+}

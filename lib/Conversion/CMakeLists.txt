@@ -1,3 +1,0 @@
-add_subdirectory(ToLLVM)
-add_subdirectory(ToMemRef)
-add_subdirectory(ToNVVM)

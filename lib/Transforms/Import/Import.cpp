@@ -1,0 +1,311 @@
+//===- Import.cpp - Turn temporary allocations into intervals -------------===//
+//
+// Each function is handled in three phases, so that no decision looks at IR
+// that has been rewritten: decide for every allocation, remove the chosen
+// ones' deallocations, and replace them.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Calls.h"
+#include "Analysis/Lifetimes.h"
+#include "Analysis/SizeBounds.h"
+#include "Dialect/Diagnostics.h"
+#include "Dialect/Layout.h"
+#include "Transforms/Import/BoundChecks.h"
+#include "Transforms/Import/Deallocations.h"
+#include "Transforms/Import/Instances.h"
+#include "Transforms/Import/PoolChooser.h"
+#include "memplan/Passes/Plan.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace memplan {
+#define GEN_PASS_DEF_IMPORTPASS
+#include "memplan/Passes/Plan.h.inc"
+} // namespace memplan
+
+using namespace mlir;
+using namespace memplan;
+
+namespace {
+/// An allocation that can become an interval, and how.
+struct Candidate {
+  TypedValue<MemRefType> buffer;
+  PoolOp pool;
+  SmallVector<int64_t> bounds;
+  SmallVector<Value, 0> carriers;
+  Instances instances;
+};
+
+/// Why an allocation stays one.
+struct Refusal {
+  StringRef reason;
+  Operation *culprit = nullptr;
+};
+
+class FunctionImporter {
+public:
+  FunctionImporter(FunctionOpInterface function, const Calls &calls,
+                   PoolChooser &pools, bool requirePlanned);
+
+  LogicalResult run();
+
+private:
+  LogicalResult consider(Operation *op);
+  std::optional<Refusal> examine(Candidate &candidate) const;
+  LogicalResult leaveUnplanned(Operation *op, Refusal refusal) const;
+  IntervalOp buildInterval(const Candidate &candidate) const;
+
+  FunctionOpInterface function;
+  const Calls &calls;
+  PoolChooser &pools;
+  bool requirePlanned;
+  Lifetimes lifetimes;
+  /// Each buffer's alias that needs the largest alignment.
+  DenseMap<Value, Value> strictest;
+  SmallVector<Candidate, 0> candidates;
+};
+
+struct ImportPass : memplan::impl::ImportPassBase<ImportPass> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registerSizeBoundModels(registry);
+  }
+  void runOnOperation() override;
+};
+} // namespace
+
+/// The alignment that an alias relies on. The heap gives it without being
+/// asked, as when bytes are viewed as floats.
+static int64_t getAssumedAlignment(Value alias) {
+  if (auto assume = alias.getDefiningOp<memref::AssumeAlignmentOp>())
+    return assume.getAlignment();
+  auto type = dyn_cast<BaseMemRefType>(alias.getType());
+  std::optional<Request> element =
+      type ? getElementRequest(type.getElementType()) : std::nullopt;
+  return element ? element->alignment : 1;
+}
+
+FunctionImporter::FunctionImporter(FunctionOpInterface function,
+                                   const Calls &calls, PoolChooser &pools,
+                                   bool requirePlanned)
+    : function(function), calls(calls), pools(pools),
+      requirePlanned(requirePlanned), lifetimes(function, calls) {
+  auto values = llvm::to_vector(lifetimes.getFlow().getNodes().keys());
+  llvm::stable_sort(values, [](Value lhs, Value rhs) {
+    return getAssumedAlignment(lhs) > getAssumedAlignment(rhs);
+  });
+  strictest = lifetimes.getFlow().findFirstReached(values);
+}
+
+static ValueRange getDynamicSizes(Operation *allocation) {
+  if (auto device = dyn_cast<gpu::AllocOp>(allocation))
+    return device.getDynamicSizes();
+  return cast<memref::AllocOp>(allocation).getDynamicSizes();
+}
+
+/// The largest size of each dimension, where all are known.
+static std::optional<SmallVector<int64_t>> findBounds(Operation *allocation,
+                                                      MemRefType type) {
+  auto declared = allocation->getAttrOfType<DenseI64ArrayAttr>(kBoundsAttr);
+  auto size = getDynamicSizes(allocation).begin();
+  SmallVector<int64_t> bounds(type.getShape());
+  for (auto [dim, bound] : llvm::enumerate(bounds)) {
+    if (!type.isDynamicDim(dim))
+      continue;
+    std::optional<int64_t> proven = findUpperBound(*size++);
+    if (!proven && !declared)
+      return std::nullopt;
+    bound = std::min(proven.value_or(kMaxBytes),
+                     declared ? declared[dim] : kMaxBytes);
+  }
+  return bounds;
+}
+
+std::optional<Refusal> FunctionImporter::examine(Candidate &candidate) const {
+  Operation *op = candidate.buffer.getDefiningOp();
+  MemRefType type = candidate.buffer.getType();
+  for (StringRef obstacle :
+       {calls.getArenaObstacle(function), candidate.instances.getObstacle()})
+    if (!obstacle.empty())
+      return Refusal{obstacle};
+  if (lifetimes.getFlow().isReturned(candidate.buffer))
+    return Refusal{"is returned by a function that was not inlined"};
+
+  Lifetime lifetime = lifetimes.get(candidate.buffer);
+  if (lifetime.escape && !lifetime.escape->isField)
+    return Refusal{lifetime.escape->reason, lifetime.escape->op};
+  candidate.carriers = lifetime.carriers;
+  if (!llvm::all_of(ValueRange(lifetime.carriers).getTypes(),
+                    llvm::IsaPred<BaseMemRefType>))
+    return Refusal{"reaches its loop's next trip in a value that is no memref"};
+  if (!lifetime.carriers.empty() && isConcurrent(op))
+    return Refusal{"is carried by a loop inside concurrent work"};
+
+  if (!getElementRequest(type.getElementType()))
+    return Refusal{"has elements of unknown size"};
+  if (!type.hasStaticShape()) {
+    std::optional<SmallVector<int64_t>> bounds = findBounds(op, type);
+    if (!bounds)
+      return Refusal{"has a dynamic size with no known bound; declare one "
+                     "with 'memplan.bounds'"};
+    candidate.bounds = std::move(*bounds);
+  }
+  if (!getSpan(type, candidate.bounds))
+    return Refusal{"has a layout without static, non-negative strides"};
+  return std::nullopt;
+}
+
+LogicalResult FunctionImporter::leaveUnplanned(Operation *op,
+                                               Refusal refusal) const {
+  std::string reason = ("it " + refusal.reason).str();
+  if (!op->hasAttr(kUnplannedAttr))
+    op->setAttr(kUnplannedAttr, StringAttr::get(op->getContext(), reason));
+  InFlightDiagnostic message = requirePlanned
+                                   ? emitKind(op->getLoc(), Kind::Unplanned)
+                                   : emitRemark(op->getLoc());
+  message << describeBuffer(op) << " is left unplanned: " << reason;
+  if (refusal.culprit)
+    message.attachNote(refusal.culprit->getLoc()) << "by this op";
+  if (requirePlanned)
+    attachRemedy(message, Kind::Unplanned);
+  return failure(requirePlanned);
+}
+
+/// A buffer that stays on the heap is refused too if its size would wrap.
+static LogicalResult checkSize(Operation *op, MemRefType type) {
+  std::optional<Request> request = getRequest(type);
+  if (!request || !request->size.overflowed())
+    return success();
+  return emitViolation(op->getLoc(), describeBuffer(op),
+                       checkRange({}, 0, *request).getViolation(), {});
+}
+
+LogicalResult FunctionImporter::consider(Operation *op) {
+  auto buffer = cast<TypedValue<MemRefType>>(Value(op->getResult(0)));
+  if (failed(checkSize(op, buffer.getType())))
+    return failure();
+  bool isEntry = function.isPublic() || calls.getCallsTo(function).empty();
+  if (isEntry && lifetimes.getFlow().isReturned(buffer))
+    return success();
+  if (op->hasAttr(kUnplannedAttr))
+    return leaveUnplanned(op, {"is marked 'memplan.unplanned'"});
+  if (!isa<memref::AllocOp, gpu::AllocOp>(op))
+    return leaveUnplanned(op, {"is made by an op that cannot use an arena"});
+
+  Candidate candidate{.buffer = buffer, .instances = Instances(op)};
+  if (std::optional<Refusal> refusal = examine(candidate))
+    return leaveUnplanned(op, *refusal);
+  candidate.pool = pools.choose(op);
+  if (!candidate.pool)
+    return failure();
+  candidates.push_back(std::move(candidate));
+  return success();
+}
+
+IntervalOp FunctionImporter::buildInterval(const Candidate &candidate) const {
+  Operation *op = candidate.buffer.getDefiningOp();
+  MemRefType type = candidate.buffer.getType();
+  OpBuilder builder(op);
+  if (auto declared = op->getAttrOfType<DenseI64ArrayAttr>(kBoundsAttr))
+    buildBoundChecks(builder, op->getLoc(), describeBuffer(op), type,
+                     getDynamicSizes(op), declared);
+  Value slot;
+  if (candidate.instances.getCount() > 1)
+    slot = candidate.instances.buildIndex(builder, op->getLoc());
+
+  auto interval = IntervalOp::create(builder, op->getLoc(), type,
+                                     FlatSymbolRefAttr::get(candidate.pool),
+                                     getDynamicSizes(op));
+  if (!candidate.bounds.empty())
+    interval.setBounds(ArrayRef(candidate.bounds));
+  if (slot)
+    interval.getSlotMutable().assign(slot);
+  interval.getAvoidingMutable().assign(candidate.carriers);
+  if (slot || !candidate.carriers.empty())
+    interval.setSlots(candidate.instances.getCount() +
+                      candidate.carriers.size());
+  interval.setLabelAttr(op->getAttrOfType<StringAttr>(kNameAttr));
+  interval.setNoReuse(op->hasAttr(kNoReuseAttr));
+
+  if (auto host = dyn_cast<memref::AllocOp>(op))
+    interval.setAlignmentAttr(host.getAlignmentAttr());
+  int64_t assumed = getAssumedAlignment(strictest.lookup(candidate.buffer));
+  if (int64_t own = interval.getSlotRequest().alignment; own % assumed != 0)
+    interval.setAlignment(commonAlignment(own, assumed).valueOr(own));
+  return interval;
+}
+
+/// Whether `op` takes a new memref from the heap.
+static bool allocatesOnHeap(Operation *op) {
+  return op->getNumResults() != 0 && isa<MemRefType>(op->getResultTypes()[0]) &&
+         isa<memref::AllocOp, memref::ReallocOp, gpu::AllocOp,
+             bufferization::CloneOp>(op);
+}
+
+LogicalResult FunctionImporter::run() {
+  bool refused = false;
+  function->walk([&](Operation *op) {
+    if (allocatesOnHeap(op))
+      refused |= failed(consider(op));
+  });
+  if (refused)
+    return failure();
+
+  llvm::MapVector<Value, PoolOp> planned;
+  for (const Candidate &candidate : candidates)
+    planned[candidate.buffer] = candidate.pool;
+  removeDeallocations(lifetimes.getFlow(), planned);
+
+  SmallVector<IntervalOp> intervals =
+      llvm::map_to_vector(candidates, [&](const Candidate &candidate) {
+        return buildInterval(candidate);
+      });
+  for (auto [candidate, interval] : llvm::zip_equal(candidates, intervals)) {
+    Operation *op = candidate.buffer.getDefiningOp();
+    candidate.buffer.replaceAllUsesWith(interval);
+    forwardToken(op);
+    op->erase();
+  }
+  return success();
+}
+
+/// Spells a clone as an allocation and a copy.
+static void expandClone(bufferization::CloneOp clone) {
+  auto type = dyn_cast<MemRefType>(clone.getType());
+  if (!type)
+    return;
+  MemRefType dense = MemRefType::Builder(type).setLayout({});
+  if (!memref::CastOp::areCastCompatible({dense}, {type}))
+    return;
+  OpBuilder builder(clone);
+  Location loc = clone.getLoc();
+  Value buffer = memref::AllocOp::create(
+      builder, loc, memref::getMixedSizes(builder, loc, clone.getInput()),
+      type.getElementType(), type.getMemorySpace());
+  memref::CopyOp::create(builder, loc, clone.getInput(), buffer);
+  clone.replaceAllUsesWith(
+      builder.createOrFold<memref::CastOp>(loc, type, buffer));
+  clone.erase();
+}
+
+void ImportPass::runOnOperation() {
+  ModuleOp module = getOperation();
+  module.walk(expandClone);
+  if (dynamicBound != kMaxBytes &&
+      failed(declareArgumentBounds(module, dynamicBound)))
+    return signalPassFailure();
+  module.walk(buildArgumentBoundChecks);
+
+  Calls calls(module);
+  PoolChooser pools;
+  for (FunctionOpInterface function : calls.getCalleesFirst())
+    if (failed(FunctionImporter(function, calls, pools, requirePlanned).run()))
+      signalPassFailure();
+}
