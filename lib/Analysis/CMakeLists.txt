@@ -5,6 +5,19 @@ add_memplan_library(MemPlanAnalysis
   Completion.cpp
   ElementAccess.cpp
   Lifetimes.cpp
+  Linalg/Chain.cpp
+  Linalg/Combiner.cpp
+  Linalg/Contraction.cpp
+  Linalg/Nest.cpp
+  Linalg/NestReader.cpp
+  Linalg/Stage.cpp
+  Linalg/Subscript.cpp
+  Memory/Aliases.cpp
+  Memory/Alignment.cpp
+  Memory/BlockSteps.cpp
+  Memory/BufferEffects.cpp
+  Memory/LiveBytes.cpp
+  Memory/Views.cpp
   Ownership.cpp
   SizeBounds.cpp
   Timeline.cpp

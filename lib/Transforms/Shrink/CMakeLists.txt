@@ -1,24 +1,17 @@
 add_memplan_library(MemPlanShrink
-  Accesses.cpp
   Chain.cpp
   ChainPasses.cpp
+  FunctionShrinker.cpp
   InPlace.cpp
   Merge.cpp
-  Nest.cpp
-  NestBuilder.cpp
-  NestReader.cpp
-  Profile.cpp
   Recompute.cpp
   Reorder.cpp
-  Schedule.cpp
   Shrink.cpp
   Split.cpp
-  Subject.cpp
-  Subscript.cpp
   TileChains.cpp
   Uniform.cpp
-  Views.cpp
   WriteThrough.cpp
   MLIR LINK
   MemPlanAnalysis
+  MemPlanTransformUtils
   )

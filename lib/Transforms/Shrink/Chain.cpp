@@ -2,7 +2,7 @@
 
 #include "Transforms/Shrink/Chain.h"
 
-#include "Transforms/Shrink/Views.h"
+#include "Transforms/Utils/ViewBuilder.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -53,21 +53,21 @@ static Footprint findFootprint(const Nest &nest, const NestOperand &operand,
 }
 
 static bool canJoinChain(const Step &step) {
-  if (!step.nest || !step.nest->isStatic() || step.accesses.isBarrier)
+  if (!step.nest || !step.nest->isStatic() || step.effects.isBarrier)
     return false;
   auto isStatic = [](const NestOperand &operand) {
     return !operand.getType() || operand.getType().hasStaticShape();
   };
   return llvm::all_of(step.nest->getOperands(), isStatic) &&
-         llvm::none_of(step.accesses, [](const Access &access) {
-           return access.writes && (access.isIndirect || !access.buffer->root);
+         llvm::none_of(step.effects, [](const BufferEffect &effect) {
+           return effect.writes && (effect.isIndirect || !effect.buffer->root);
          });
 }
 
-Footprints shrink::findFootprints(Schedule &schedule) {
-  Footprints footprints(schedule.size());
-  for (int position = 0; position < schedule.size(); ++position) {
-    const Step &step = schedule[position];
+Footprints shrink::findFootprints(BlockSteps &blockSteps) {
+  Footprints footprints(blockSteps.size());
+  for (int position = 0; position < blockSteps.size(); ++position) {
+    const Step &step = blockSteps[position];
     if (!canJoinChain(step))
       continue;
     footprints[position].emplace();
@@ -75,7 +75,7 @@ Footprints shrink::findFootprints(Schedule &schedule) {
       if (operand.getType())
         footprints[position]->push_back(
             findFootprint(*step.nest, operand, number,
-                          schedule.getBuffers().get(operand.value)));
+                          blockSteps.getBuffers().get(operand.value)));
   }
   return footprints;
 }
@@ -83,7 +83,7 @@ Footprints shrink::findFootprints(Schedule &schedule) {
 void Chain::addBand(Buffer &buffer, Axis axis) {
   Operation *definition = buffer.root.getDefiningOp();
   bool isFresh = definition && buffer.getFirst() >= begin &&
-                 definition->getBlock() == &schedule->getBlock();
+                 definition->getBlock() == &blockSteps->getBlock();
   bool isLocal = isFresh && buffer.isTemporary() && buffer.getLast() < end;
   bands.insert({&buffer, {axis, isLocal, isFresh}});
 }
@@ -114,7 +114,7 @@ LogicalResult Chain::spreadAxes(DenseMap<int, unsigned> &loops) {
       if (own == operands.end())
         return failure();
       std::optional<unsigned> loop = findRowLoop(
-          *(*schedule)[use].nest, own->subscripts[*own->findDim(band.axis)]);
+          *(*blockSteps)[use].nest, own->subscripts[*own->findDim(band.axis)]);
       if (!loop)
         return failure();
       loops[use] = *loop;
@@ -136,7 +136,7 @@ static bool isOutermostReduction(const Nest &nest, unsigned loop) {
 }
 
 LogicalResult Chain::addMember(int position, unsigned loop) {
-  const Nest &nest = *(*schedule)[position].nest;
+  const Nest &nest = *(*blockSteps)[position].nest;
   Member member{position, loop, nest.getWork().operations / nest.ranges[loop],
                 nest.isReduction[loop]};
   if (member.accumulates && !isOutermostReduction(nest, loop))
@@ -174,32 +174,32 @@ bool Chain::canReorder() const {
   const Member *member = members.begin();
   for (int position = begin; position < end; ++position) {
     bool isMember = member != members.end() && member->position == position;
-    for (const Access &access : (*schedule)[position].accesses) {
-      if (bands.contains(access.buffer)) {
-        if (access.isIndirect)
+    for (const BufferEffect &effect : (*blockSteps)[position].effects) {
+      if (bands.contains(effect.buffer)) {
+        if (effect.isIndirect)
           return false;
         continue;
       }
       auto isInput = [&](const Footprint &operand) {
-        return operand.buffer == access.buffer && !operand.isOutput;
+        return operand.buffer == effect.buffer && !operand.isOutput;
       };
-      if (written.contains(access.buffer) ||
-          (access.writes && read.contains(access.buffer)) ||
-          (isMember && access.writes &&
+      if (written.contains(effect.buffer) ||
+          (effect.writes && read.contains(effect.buffer)) ||
+          (isMember && effect.writes &&
            llvm::any_of(*(*footprints)[position], isInput)))
         return false;
       if (isMember)
-        (access.writes ? written : read).insert(access.buffer);
+        (effect.writes ? written : read).insert(effect.buffer);
     }
     member += isMember;
   }
   return true;
 }
 
-std::optional<Chain> Chain::find(Schedule &schedule,
+std::optional<Chain> Chain::find(BlockSteps &blockSteps,
                                  const Footprints &footprints, int begin,
                                  int end, Buffer &seed, Axis axis) {
-  Chain chain(schedule, footprints, begin, end);
+  Chain chain(blockSteps, footprints, begin, end);
   chain.addBand(seed, axis);
   DenseMap<int, unsigned> loops;
   if (failed(chain.spreadAxes(loops)))

@@ -22,7 +22,7 @@
 #ifndef MEMPLAN_TRANSFORMS_SHRINK_CHAIN_H
 #define MEMPLAN_TRANSFORMS_SHRINK_CHAIN_H
 
-#include "Transforms/Shrink/Schedule.h"
+#include "Analysis/Memory/BlockSteps.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace memplan::shrink {
@@ -49,13 +49,13 @@ struct Footprint {
 
 /// For each step of a schedule, its operands, if it can be part of a chain.
 using Footprints = std::vector<std::optional<llvm::SmallVector<Footprint, 0>>>;
-Footprints findFootprints(Schedule &schedule);
+Footprints findFootprints(BlockSteps &blockSteps);
 
 class Chain {
 public:
   /// The chain of the steps from `begin` up to `end` in which `seed` is cut
   /// along `axis`, if there is one.
-  static std::optional<Chain> find(Schedule &schedule,
+  static std::optional<Chain> find(BlockSteps &blockSteps,
                                    const Footprints &footprints, int begin,
                                    int end, Buffer &seed, Axis axis);
 
@@ -105,8 +105,10 @@ private:
     llvm::SmallVector<Rows> trips, rows;
   };
 
-  Chain(Schedule &schedule, const Footprints &footprints, int begin, int end)
-      : schedule(&schedule), footprints(&footprints), begin(begin), end(end) {}
+  Chain(BlockSteps &blockSteps, const Footprints &footprints, int begin,
+        int end)
+      : blockSteps(&blockSteps), footprints(&footprints), begin(begin),
+        end(end) {}
 
   bool isWritten(const Buffer &buffer) const {
     return buffer.isWrittenIn(begin, end - 1);
@@ -119,7 +121,7 @@ private:
   int64_t getPeak(const Pass &pass) const;
   void build(mlir::OpBuilder &builder, const Pass &pass) const;
 
-  Schedule *schedule;
+  BlockSteps *blockSteps;
   const Footprints *footprints;
   int begin, end;
   llvm::MapVector<Buffer *, Band> bands;

@@ -1,7 +1,8 @@
 //===- ChainPasses.cpp - Planning and building a chain's passes -----------===//
 
 #include "Transforms/Shrink/Chain.h"
-#include "Transforms/Shrink/Views.h"
+#include "Transforms/Utils/NestBuilder.h"
+#include "Transforms/Utils/ViewBuilder.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -27,7 +28,7 @@ std::optional<Chain::Pass> Chain::plan(int index, int passes) const {
   SmallVector<std::optional<Rows>> finished(bands.size());
   for (int number = members.size() - 1; number >= 0; --number) {
     const Member &member = members[number];
-    int64_t range = (*schedule)[member.position].nest->ranges[member.loop];
+    int64_t range = (*blockSteps)[member.position].nest->ranges[member.loop];
     Rows &trips = pass.trips[number];
     if (member.accumulates)
       trips = getShare(range);
@@ -71,7 +72,7 @@ int64_t Chain::getPeak(const Pass &pass) const {
     changes[buffer->getFirst() - begin] += bytes;
     changes[buffer->getLast() + 1 - begin] -= bytes;
     if (std::optional<Overlay> overlay =
-            schedule->getOverlay(buffer->getFirst())) {
+            blockSteps->getOverlay(buffer->getFirst())) {
       const auto *input = bands.find(overlay->input);
       if (input != bands.end() && input->second.isLocal &&
           pass.rows[input - bands.begin()] == pass.rows[index])
@@ -99,12 +100,12 @@ std::optional<Chain::Estimate> Chain::estimate(int passes) const {
   for (const Member &member : members)
     result.extraOperations -=
         member.operationsPerTrip *
-        (*schedule)[member.position].nest->ranges[member.loop];
+        (*blockSteps)[member.position].nest->ranges[member.loop];
   for (int position = begin; position < end; ++position)
-    for (const Access &access : (*schedule)[position].accesses)
-      if (access.buffer->getFirst() == position &&
-          !bands.lookup(access.buffer).isLocal)
-        result.bytes += access.buffer->bytes;
+    for (const BufferEffect &effect : (*blockSteps)[position].effects)
+      if (effect.buffer->getFirst() == position &&
+          !bands.lookup(effect.buffer).isLocal)
+        result.bytes += effect.buffer->bytes;
   return result;
 }
 
@@ -113,7 +114,7 @@ void Chain::build(OpBuilder &builder, const Pass &pass) const {
   for (auto [member, trips] : llvm::zip(members, pass.trips)) {
     if (trips.size() == 0)
       continue;
-    Nest nest = *(*schedule)[member.position].nest;
+    Nest nest = *(*blockSteps)[member.position].nest;
     for (const Link &link : member.links) {
       const auto &[buffer, band] = *(bands.begin() + link.band);
       if (!band.isLocal)
@@ -133,14 +134,14 @@ void Chain::build(OpBuilder &builder, const Pass &pass) const {
       operand.subscripts[link.dim].constant -= rows.begin;
     }
     nest.restrictLoop(member.loop, trips.begin, trips.size());
-    shrink::build(builder, std::move(nest));
+    buildNest(builder, std::move(nest));
   }
 }
 
 void Chain::apply(int passes) const {
-  OpBuilder builder((*schedule)[end - 1].op->getNextNode());
+  OpBuilder builder((*blockSteps)[end - 1].op->getNextNode());
   for (int index = 0; index < passes; ++index)
     build(builder, *plan(index, passes));
   for (const Member &member : members)
-    (*schedule)[member.position].op->erase();
+    (*blockSteps)[member.position].op->erase();
 }

@@ -8,7 +8,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transforms/Shrink/Techniques.h"
-#include "Transforms/Shrink/Views.h"
+#include "Transforms/Utils/NestBuilder.h"
+#include "Transforms/Utils/ViewBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -133,15 +134,15 @@ static size_t countBodyOps(const Nest &nest) {
 /// A merge may hold a few small vectors for longer, to be rid of a large value.
 static int64_t getTolerance(const Buffer &value) { return value.bytes / 16; }
 
-static bool mergeIntoReaders(Schedule &schedule, int position,
+static bool mergeIntoReaders(BlockSteps &blockSteps, int position,
                              const Buffer &value) {
-  const Nest &producer = *schedule[position].nest;
+  const Nest &producer = *blockSteps[position].nest;
   SmallVector<std::pair<int, Nest>, 0> readers;
-  SmallVector<Schedule::Edit> edits = {{position, {}}};
+  SmallVector<BlockSteps::Edit> edits = {{position, {}}};
   for (int use : llvm::drop_begin(value.uses)) {
-    const Step &step = schedule[use];
+    const Step &step = blockSteps[use];
     // A program without linalg ops must not gain any.
-    if (!step.nest || step.accesses.find(&value)->isIndirect ||
+    if (!step.nest || step.effects.find(&value)->isIndirect ||
         (!producer.payload.body && !step.nest->payload.body))
       return false;
     std::optional<Nest> merged = merge(producer, *step.nest);
@@ -150,22 +151,22 @@ static bool mergeIntoReaders(Schedule &schedule, int position,
          (merged->inputs.size() > kMaxMergedInputs ||
           countBodyOps(producer) + countBodyOps(*merged) > kMaxMergedOps)))
       return false;
-    edits.push_back({use, schedule.getBuffers().describe(*merged)});
+    edits.push_back({use, blockSteps.getBuffers().describe(*merged)});
     readers.emplace_back(use, std::move(*merged));
   }
-  if (schedule.getCost(std::move(edits)) > getTolerance(value))
+  if (blockSteps.getCost(std::move(edits)) > getTolerance(value))
     return false;
   for (auto &[use, merged] : readers) {
-    OpBuilder builder(schedule[use].op);
-    schedule.replace(use, build(builder, std::move(merged)));
+    OpBuilder builder(blockSteps[use].op);
+    blockSteps.replace(use, buildNest(builder, std::move(merged)));
   }
-  schedule.replace(position, nullptr);
+  blockSteps.replace(position, nullptr);
   return true;
 }
 
 /// Has readers of any kind, loops too, read the source of a plain copy.
-static bool bypassCopy(Schedule &schedule, int position, Buffer &copy) {
-  const Nest &nest = *schedule[position].nest;
+static bool bypassCopy(BlockSteps &blockSteps, int position, Buffer &copy) {
+  const Nest &nest = *blockSteps[position].nest;
   std::optional<NestOperand> source = nest.getForwardedInput();
   const NestOperand &target = nest.outputs.front();
   if (!source || !source->getType() || target.value != copy.root ||
@@ -174,20 +175,21 @@ static bool bypassCopy(Schedule &schedule, int position, Buffer &copy) {
       source->getType().getMemorySpace() != target.getType().getMemorySpace())
     return false;
   SmallVector<int> readers(std::next(copy.uses.begin()), copy.uses.end());
-  SmallVector<Schedule::Edit> edits = {{position, {}}};
+  SmallVector<BlockSteps::Edit> edits = {{position, {}}};
   for (int reader : readers) {
-    Accesses accesses = schedule[reader].accesses;
-    accesses[&schedule.getBuffers().get(source->value)].reads = true;
-    llvm::erase_if(accesses, [&](Access use) { return use.buffer == &copy; });
-    edits.push_back({reader, accesses});
+    BufferEffects effects = blockSteps[reader].effects;
+    effects[&blockSteps.getBuffers().get(source->value)].reads = true;
+    llvm::erase_if(effects,
+                   [&](BufferEffect use) { return use.buffer == &copy; });
+    edits.push_back({reader, effects});
   }
-  if (schedule.getCost(std::move(edits)) > 0 ||
-      failed(redirectAccesses(schedule.getUsers(copy, position + 1), copy.root,
-                              source->value)))
+  if (blockSteps.getCost(std::move(edits)) > 0 ||
+      failed(redirectAccesses(blockSteps.getUsers(copy, position + 1),
+                              copy.root, source->value)))
     return false;
   for (int reader : readers)
-    schedule.refresh(reader);
-  schedule.replace(position, nullptr);
+    blockSteps.refresh(reader);
+  blockSteps.replace(position, nullptr);
   return true;
 }
 
@@ -207,29 +209,29 @@ static bool staysInMemorySpace(const Nest &nest) {
   });
 }
 
-bool shrink::foldMovements(Schedule &schedule, const Tradeoff &) {
+bool shrink::foldMovements(BlockSteps &blockSteps, const Tradeoff &) {
   bool changed = false;
-  bool hasLinalg = !schedule.getBlock().getOps<linalg::LinalgOp>().empty();
-  for (int position = 0; position < schedule.size(); ++position) {
-    changed |= hasLinalg && replaceByFill(schedule, position);
-    Buffer *value = schedule.getProducedValue(position);
+  bool hasLinalg = !blockSteps.getBlock().getOps<linalg::LinalgOp>().empty();
+  for (int position = 0; position < blockSteps.size(); ++position) {
+    changed |= hasLinalg && replaceByFill(blockSteps, position);
+    Buffer *value = blockSteps.getProducedValue(position);
     if (!value)
       continue;
-    const Nest &nest = *schedule[position].nest;
+    const Nest &nest = *blockSteps[position].nest;
     if (staysInMemorySpace(nest) &&
         (nest.getForwardedInput() || onlyWidens(nest)))
-      changed |= bypassCopy(schedule, position, *value) ||
-                 mergeIntoReaders(schedule, position, *value);
+      changed |= bypassCopy(blockSteps, position, *value) ||
+                 mergeIntoReaders(blockSteps, position, *value);
   }
   return changed;
 }
 
 /// Whether the readers of `value` have no more iterations than its producer.
-static bool isReadAtMostOnce(Schedule &schedule, const Buffer &value) {
-  const Nest &producer = *schedule[value.getFirst()].nest;
+static bool isReadAtMostOnce(BlockSteps &blockSteps, const Buffer &value) {
+  const Nest &producer = *blockSteps[value.getFirst()].nest;
   double iterations = 0;
   for (int use : llvm::drop_begin(value.uses)) {
-    const std::optional<Nest> &reader = schedule[use].nest;
+    const std::optional<Nest> &reader = blockSteps[use].nest;
     if (!reader || llvm::count(reader->ranges, ShapedType::kDynamic) !=
                        llvm::count(producer.ranges, ShapedType::kDynamic))
       return false;
@@ -238,12 +240,12 @@ static bool isReadAtMostOnce(Schedule &schedule, const Buffer &value) {
   return iterations <= producer.countIterations();
 }
 
-bool shrink::fuseElementwise(Schedule &schedule, const Tradeoff &) {
+bool shrink::fuseElementwise(BlockSteps &blockSteps, const Tradeoff &) {
   bool changed = false;
-  for (int position = 0; position < schedule.size(); ++position)
-    if (Buffer *value = schedule.getProducedValue(position))
-      changed |= staysInMemorySpace(*schedule[position].nest) &&
-                 isReadAtMostOnce(schedule, *value) &&
-                 mergeIntoReaders(schedule, position, *value);
+  for (int position = 0; position < blockSteps.size(); ++position)
+    if (Buffer *value = blockSteps.getProducedValue(position))
+      changed |= staysInMemorySpace(*blockSteps[position].nest) &&
+                 isReadAtMostOnce(blockSteps, *value) &&
+                 mergeIntoReaders(blockSteps, position, *value);
   return changed;
 }

@@ -10,34 +10,34 @@ using namespace memplan::shrink;
 static int64_t countInputsKept(const Step &step, const Buffer &value,
                                int position) {
   int64_t bytes = 0;
-  for (const Access &access : step.accesses)
-    if (access.buffer != &value && access.buffer->getLast() < position)
-      bytes += access.buffer->bytes;
+  for (const BufferEffect &effect : step.effects)
+    if (effect.buffer != &value && effect.buffer->getLast() < position)
+      bytes += effect.buffer->bytes;
   return bytes;
 }
 
-bool shrink::recomputeValues(Schedule &schedule, const Tradeoff &tradeoff) {
-  const Profile &profile = schedule.getProfile();
+bool shrink::recomputeValues(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
+  const LiveBytes &liveBytes = blockSteps.getLiveBytes();
   // Steps somewhat below the peak are the next to hold it up.
-  int64_t high = std::max(tradeoff.goal, profile.getPeak() / 4 * 3);
-  double allowed = tradeoff.extraWork * schedule.getWork().operations;
+  int64_t high = std::max(tradeoff.goal, liveBytes.getPeak() / 4 * 3);
+  double allowed = tradeoff.extraWork * blockSteps.getWork().operations;
   bool changed = false;
-  for (int position = 0; position < schedule.size(); ++position) {
-    Buffer *value = schedule.getProducedValue(position);
+  for (int position = 0; position < blockSteps.size(); ++position) {
+    Buffer *value = blockSteps.getProducedValue(position);
     if (!value || value->bytes < high / 64)
       continue;
-    const Step &producer = schedule[position];
+    const Step &producer = blockSteps[position];
     double work = producer.nest->getWork().operations;
     SmallVector<int> readers(std::next(value->uses.begin()), value->uses.end());
     for (int end = readers.size(), next = end - 1; next > 0; --next) {
       if (work > allowed ||
-          profile.getPeak(readers[next - 1] + 1, readers[next]) <= high ||
+          liveBytes.getPeak(readers[next - 1] + 1, readers[next]) <= high ||
           2 * countInputsKept(producer, *value, readers[next]) > value->bytes)
         continue;
       SmallVector<Operation *> users = {
-          OpBuilder(schedule[readers[next]].op).clone(*producer.op)};
+          OpBuilder(blockSteps[readers[next]].op).clone(*producer.op)};
       for (int reader : ArrayRef(readers).slice(next, end - next))
-        users.push_back(schedule[reader].op);
+        users.push_back(blockSteps[reader].op);
       renew(value->getPlainInterval(), users);
       end = next;
       allowed -= work;

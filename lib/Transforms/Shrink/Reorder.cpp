@@ -25,14 +25,14 @@ using Order = std::vector<int>;
 
 /// Which steps must come before which.
 struct Precedence {
-  explicit Precedence(Schedule &schedule);
+  explicit Precedence(BlockSteps &blockSteps);
   std::vector<SmallVector<int, 4>> before, after;
 
 private:
   void require(int first, int second);
   void addMemory(const Buffer &buffer);
-  void addBarriers(const Schedule &schedule);
-  void addValues(const Schedule &schedule);
+  void addBarriers(const BlockSteps &blockSteps);
+  void addValues(const BlockSteps &blockSteps);
 };
 
 /// What an order needs.
@@ -48,7 +48,7 @@ struct Rating {
 
 class OrderSearch {
 public:
-  explicit OrderSearch(Schedule &schedule);
+  explicit OrderSearch(BlockSteps &blockSteps);
   Order run();
 
 private:
@@ -62,7 +62,7 @@ private:
   bool tryMoving(int seed, bool isLater);
   bool improve();
 
-  Schedule &schedule;
+  BlockSteps &blockSteps;
   Precedence precedence;
   SmallVector<const Buffer *> temporaries;
   /// For each step, pairs of indices into `temporaries`: output and input.
@@ -73,12 +73,12 @@ private:
 };
 } // namespace
 
-Precedence::Precedence(Schedule &schedule)
-    : before(schedule.size()), after(schedule.size()) {
-  for (const Buffer &buffer : schedule.getBuffers().getAll())
+Precedence::Precedence(BlockSteps &blockSteps)
+    : before(blockSteps.size()), after(blockSteps.size()) {
+  for (const Buffer &buffer : blockSteps.getBuffers().getAll())
     addMemory(buffer);
-  addBarriers(schedule);
-  addValues(schedule);
+  addBarriers(blockSteps);
+  addValues(blockSteps);
 }
 
 void Precedence::require(int first, int second) {
@@ -103,11 +103,11 @@ void Precedence::addMemory(const Buffer &buffer) {
   }
 }
 
-void Precedence::addBarriers(const Schedule &schedule) {
+void Precedence::addBarriers(const BlockSteps &blockSteps) {
   int barrier = -1;
-  for (int position = 0; position < schedule.size(); ++position) {
+  for (int position = 0; position < blockSteps.size(); ++position) {
     require(barrier, position);
-    if (!schedule[position].accesses.isBarrier)
+    if (!blockSteps[position].effects.isBarrier)
       continue;
     for (int earlier = barrier + 1; earlier < position; ++earlier)
       require(earlier, position);
@@ -117,17 +117,17 @@ void Precedence::addBarriers(const Schedule &schedule) {
 
 /// Steps with results keep their order, so an op need only follow the last one
 /// that it depends on.
-void Precedence::addValues(const Schedule &schedule) {
+void Precedence::addValues(const BlockSteps &blockSteps) {
   DenseMap<Operation *, int> sources;
   int position = 0, lastWithResults = -1;
-  for (Operation &op : schedule.getBlock()) {
+  for (Operation &op : blockSteps.getBlock()) {
     int source = -1;
     op.walk([&](Operation *nested) {
       for (Value operand : nested->getOperands())
         source =
             std::max(source, sources.lookup_or(operand.getDefiningOp(), -1));
     });
-    if (position < schedule.size() && schedule[position].op == &op) {
+    if (position < blockSteps.size() && blockSteps[position].op == &op) {
       require(source, position);
       if (op.getNumResults())
         require(std::exchange(lastWithResults, position), position);
@@ -137,10 +137,10 @@ void Precedence::addValues(const Schedule &schedule) {
   }
 }
 
-OrderSearch::OrderSearch(Schedule &schedule)
-    : schedule(schedule), precedence(schedule), overlays(schedule.size()),
-      best(schedule.size()) {
-  for (const Buffer &buffer : schedule.getBuffers().getAll())
+OrderSearch::OrderSearch(BlockSteps &blockSteps)
+    : blockSteps(blockSteps), precedence(blockSteps),
+      overlays(blockSteps.size()), best(blockSteps.size()) {
+  for (const Buffer &buffer : blockSteps.getBuffers().getAll())
     if (buffer.isTemporary())
       temporaries.push_back(&buffer);
   llvm::stable_sort(temporaries, [](const Buffer *lhs, const Buffer *rhs) {
@@ -149,8 +149,8 @@ OrderSearch::OrderSearch(Schedule &schedule)
   DenseMap<const Buffer *, int> indices;
   for (auto [index, buffer] : llvm::enumerate(temporaries))
     indices[buffer] = index;
-  for (int position = 0; position < schedule.size(); ++position)
-    for (Overlay overlay : schedule.getPossibleOverlays(position))
+  for (int position = 0; position < blockSteps.size(); ++position)
+    for (Overlay overlay : blockSteps.getPossibleOverlays(position))
       overlays[position].emplace_back(indices[overlay.output],
                                       indices[overlay.input]);
   std::iota(best.begin(), best.end(), 0);
@@ -212,21 +212,21 @@ bool OrderSearch::adopt(Order order) {
 /// Puts each step that makes more than it frees just before its first
 /// dependent.
 Order OrderSearch::deferProducers() const {
-  std::vector<int> anchors(schedule.size());
-  for (int position = schedule.size() - 1; position >= 0; --position) {
-    int latest = schedule.size();
+  std::vector<int> anchors(blockSteps.size());
+  for (int position = blockSteps.size() - 1; position >= 0; --position) {
+    int latest = blockSteps.size();
     for (int dependent : precedence.after[position])
       latest = std::min(latest, anchors[dependent]);
     int64_t gain = 0;
-    for (const Access &access : schedule[position].accesses) {
-      if (access.buffer->getFirst() == position)
-        gain += access.buffer->bytes;
-      if (access.buffer->getLast() < latest)
-        gain -= access.buffer->bytes;
+    for (const BufferEffect &effect : blockSteps[position].effects) {
+      if (effect.buffer->getFirst() == position)
+        gain += effect.buffer->bytes;
+      if (effect.buffer->getLast() < latest)
+        gain -= effect.buffer->bytes;
     }
     anchors[position] = gain > 0 ? latest : position;
   }
-  Order order(schedule.size());
+  Order order(blockSteps.size());
   std::iota(order.begin(), order.end(), 0);
   llvm::stable_sort(
       order, [&](int lhs, int rhs) { return anchors[lhs] < anchors[rhs]; });
@@ -314,14 +314,14 @@ Order OrderSearch::run() {
 }
 
 /// Any other op goes just before the first step that needs it.
-static void applyOrder(Schedule &schedule, const Order &order) {
-  Block &block = schedule.getBlock();
+static void applyOrder(BlockSteps &blockSteps, const Order &order) {
+  Block &block = blockSteps.getBlock();
   DenseMap<Operation *, int> places;
   for (auto [place, position] : llvm::enumerate(order))
-    places[schedule[position].op] = place;
+    places[blockSteps[position].op] = place;
   SmallVector<Operation *> ops(llvm::make_pointer_range(block));
   for (Operation *op : llvm::reverse(ops)) {
-    int place = schedule.size();
+    int place = blockSteps.size();
     for (Operation *user : op->getUsers())
       place = std::min(
           place, places.lookup_or(block.findAncestorOpInBlock(*user), place));
@@ -334,10 +334,10 @@ static void applyOrder(Schedule &schedule, const Order &order) {
     op->moveBefore(&block, block.end());
 }
 
-bool shrink::reorderSteps(Schedule &schedule, const Tradeoff &) {
-  Order order = OrderSearch(schedule).run();
+bool shrink::reorderSteps(BlockSteps &blockSteps, const Tradeoff &) {
+  Order order = OrderSearch(blockSteps).run();
   if (llvm::is_sorted(order))
     return false;
-  applyOrder(schedule, order);
+  applyOrder(blockSteps, order);
   return true;
 }

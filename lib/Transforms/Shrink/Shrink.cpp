@@ -8,7 +8,7 @@
 #include "memplan/Passes/Shrink.h"
 
 #include "Analysis/Calls.h"
-#include "Transforms/Shrink/Subject.h"
+#include "Transforms/Shrink/FunctionShrinker.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -63,23 +63,23 @@ LogicalResult Shrink::checkSkipList() {
 void Shrink::shrinkAll(ArrayRef<func::FuncOp> functions,
                        SymbolTableCollection &symbols) {
   std::optional<Calls> calls(getOperation());
-  std::deque<Subject> subjects;
+  std::deque<FunctionShrinker> subjects;
   for (func::FuncOp function : functions)
     subjects.emplace_back(function, *calls, symbols, isEnabled(kInPlace));
   for (const Technique &technique : kTechniques) {
     bool wasUndone = false;
     if (isEnabled(technique))
-      for (Subject &subject : subjects)
+      for (FunctionShrinker &shrinker : subjects)
         wasUndone |=
-            failed(subject.attempt(technique, {goal, extraWork / 100.0}));
+            failed(shrinker.attempt(technique, {goal, extraWork / 100.0}));
     if (!wasUndone)
       continue;
     calls.emplace(getOperation());
-    for (Subject &subject : subjects)
-      subject.restart(*calls);
+    for (FunctionShrinker &shrinker : subjects)
+      shrinker.restart(*calls);
   }
-  for (Subject &subject : subjects)
-    subject.record();
+  for (FunctionShrinker &shrinker : subjects)
+    shrinker.record();
 }
 
 static DenseSet<Operation *> findUsedGlobals(ModuleOp module,
@@ -97,7 +97,7 @@ void Shrink::runOnOperation() {
     return signalPassFailure();
   SmallVector<func::FuncOp> functions;
   module.walk([&](func::FuncOp function) {
-    if (level != ShrinkLevel::None && Subject::canShrink(function))
+    if (level != ShrinkLevel::None && FunctionShrinker::canShrink(function))
       functions.push_back(function);
   });
   if (functions.empty())

@@ -7,7 +7,7 @@
 
 #include "Analysis/Timeline.h"
 #include "Transforms/Shrink/Techniques.h"
-#include "Transforms/Shrink/Views.h"
+#include "Transforms/Utils/ViewBuilder.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -36,56 +36,56 @@ static bool canSinkInto(IntervalOp interval, Block &block) {
 /// The fill to run again before the step at `position`, which updates `buffer`,
 /// if others have read the filled buffer since. Bufferization leaves that where
 /// several sums start from one tensor of zeros.
-static Operation *findFillToRepeat(const Schedule &schedule,
+static Operation *findFillToRepeat(const BlockSteps &blockSteps,
                                    const Buffer &buffer, int position) {
   auto write = buffer.writes.find(position);
   if (write == buffer.writes.end() || write == buffer.writes.begin())
     return nullptr;
   int previous = *std::prev(write);
   bool isRead = *buffer.uses.upper_bound(previous) < position;
-  return isRead && schedule[previous].isFill() ? schedule[previous].op
-                                               : nullptr;
+  return isRead && blockSteps[previous].isFill() ? blockSteps[previous].op
+                                                 : nullptr;
 }
 
 /// Whether a step replaces each element of `buffer` by a function of itself,
 /// next to another step that it might be fused with. If that comes to nothing,
 /// an overlay puts the two values back in one place.
-static bool isRewrittenAt(const Schedule &schedule, const Buffer &buffer,
+static bool isRewrittenAt(const BlockSteps &blockSteps, const Buffer &buffer,
                           int position) {
-  const Access &access = *schedule[position].accesses.find(&buffer);
-  if (!schedule.hasOverlays() || !buffer.isTemporary() || !access.writes ||
-      !access.isInStep || !schedule[position].nest->payload.body ||
+  const BufferEffect &effect = *blockSteps[position].effects.find(&buffer);
+  if (!blockSteps.hasOverlays() || !buffer.isTemporary() || !effect.writes ||
+      !effect.isInStep || !blockSteps[position].nest->payload.body ||
       position == buffer.getFirst())
     return false;
   auto isElementwise = [&](int other) {
-    return schedule[other].nest && schedule[other].nest->isElementwise();
+    return blockSteps[other].nest && blockSteps[other].nest->isElementwise();
   };
   auto use = buffer.uses.find(position);
   return isElementwise(*std::prev(use)) ||
          (position != buffer.getLast() && isElementwise(*std::next(use)));
 }
 
-static bool split(Schedule &schedule, const Buffer &buffer) {
+static bool split(BlockSteps &blockSteps, const Buffer &buffer) {
   IntervalOp interval = buffer.getPlainInterval();
   auto isOverwrittenAt = [&](int position) {
-    return schedule[position].accesses.find(&buffer)->overwrites;
+    return blockSteps[position].effects.find(&buffer)->overwrites;
   };
   // One from further out must carry nothing from one run to the next.
   bool isOuter = !buffer.isTemporary();
   if (isOuter && !(isOverwrittenAt(buffer.getFirst()) &&
-                   canSinkInto(interval, schedule.getBlock())))
+                   canSinkInto(interval, blockSteps.getBlock())))
     return false;
 
   bool changed = false;
   SmallVector<Operation *> users;
   for (int position : llvm::reverse(buffer.uses)) {
-    Operation *op = schedule[position].op;
+    Operation *op = blockSteps[position].op;
     users.push_back(op);
     SmallVector<Value> inputs;
-    if (isRewrittenAt(schedule, buffer, position)) {
+    if (isRewrittenAt(blockSteps, buffer, position)) {
       inputs = op->getOperands().drop_back();
     } else if (!isOverwrittenAt(position)) {
-      Operation *fill = findFillToRepeat(schedule, buffer, position);
+      Operation *fill = findFillToRepeat(blockSteps, buffer, position);
       if (!fill)
         continue;
       users.push_back(OpBuilder(users.back()).clone(*fill));
@@ -103,10 +103,10 @@ static bool split(Schedule &schedule, const Buffer &buffer) {
   return changed;
 }
 
-bool shrink::splitLifetimes(Schedule &schedule, const Tradeoff &) {
+bool shrink::splitLifetimes(BlockSteps &blockSteps, const Tradeoff &) {
   bool changed = false;
-  for (const Buffer &buffer : schedule.getBuffers().getAll())
+  for (const Buffer &buffer : blockSteps.getBuffers().getAll())
     if (buffer.getPlainInterval() && buffer.isConfined)
-      changed |= split(schedule, buffer);
+      changed |= split(blockSteps, buffer);
   return changed;
 }

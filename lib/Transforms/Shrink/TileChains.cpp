@@ -34,7 +34,7 @@ struct Option {
 
 class ChainChooser {
 public:
-  ChainChooser(Schedule &schedule, const Tradeoff &tradeoff);
+  ChainChooser(BlockSteps &blockSteps, const Tradeoff &tradeoff);
   bool run();
 
 private:
@@ -48,7 +48,7 @@ private:
   /// Empty, if the end cannot be afforded.
   std::vector<const Option *> findCheapest(int64_t peak) const;
 
-  Schedule &schedule;
+  BlockSteps &blockSteps;
   Footprints footprints;
   /// No lower peak is looked for.
   int64_t floor;
@@ -59,53 +59,54 @@ private:
 };
 } // namespace
 
-ChainChooser::ChainChooser(Schedule &schedule, const Tradeoff &tradeoff)
-    : schedule(schedule), footprints(findFootprints(schedule)),
-      floor(std::max(tradeoff.goal, schedule.getProfile().getPeak() / 16)),
-      affordableSteps(tradeoff.extraWork * (4000 + 20 * schedule.size())) {
-  Work work = schedule.getWork();
+ChainChooser::ChainChooser(BlockSteps &blockSteps, const Tradeoff &tradeoff)
+    : blockSteps(blockSteps), footprints(findFootprints(blockSteps)),
+      floor(std::max(tradeoff.goal, blockSteps.getLiveBytes().getPeak() / 16)),
+      affordableSteps(tradeoff.extraWork * (4000 + 20 * blockSteps.size())) {
+  Work work = blockSteps.getWork();
   affordableOperations =
       tradeoff.extraWork *
       (work.multiplyAdds > 0 ? 2 * work.multiplyAdds : work.operations);
-  for (int position = 0; position < schedule.size(); ++position)
+  for (int position = 0; position < blockSteps.size(); ++position)
     if (!footprints[position])
-      floor = std::max(floor,
-                       schedule.getProfile().getPeak(position, position + 1));
+      floor = std::max(
+          floor, blockSteps.getLiveBytes().getPeak(position, position + 1));
 }
 
 /// A unit is the steps that make one buffer, with the small ones among them.
 void ChainChooser::findCuts() {
   cuts = {0};
   int previous = -1;
-  for (int position = 0; position < schedule.size(); ++position) {
-    const Accesses &accesses = schedule[position].accesses;
+  for (int position = 0; position < blockSteps.size(); ++position) {
+    const BufferEffects &effects = blockSteps[position].effects;
     if (!footprints[position]) {
       cuts.append({previous + 1, position, position + 1});
-    } else if (llvm::none_of(accesses, [&](const Access &access) {
-                 return access.buffer->bytes > floor / 16;
+    } else if (llvm::none_of(effects, [&](const BufferEffect &effect) {
+                 return effect.buffer->bytes > floor / 16;
                })) {
       continue;
-    } else if (llvm::none_of(accesses, [&](const Access &access) {
-                 return access.writes && access.buffer->writes.count(previous);
+    } else if (llvm::none_of(effects, [&](const BufferEffect &effect) {
+                 return effect.writes && effect.buffer->writes.count(previous);
                })) {
       cuts.push_back(previous + 1);
     }
     previous = position;
   }
-  cuts.push_back(schedule.size());
+  cuts.push_back(blockSteps.size());
   cuts.erase(llvm::unique(cuts), cuts.end());
 }
 
 /// Whether these steps only map what is live to about as much.
 bool ChainChooser::isEpilogue(int begin, int end) const {
   for (int position = begin; position < end; ++position)
-    if (!footprints[position] || !schedule[position].nest->isElementwise())
+    if (!footprints[position] || !blockSteps[position].nest->isElementwise())
       return false;
   int64_t before = countLiveBefore(begin);
   // A sum that leaves so little may have to end its chain.
-  if (3 * before < schedule.getProfile().getPeak(begin - 1, begin))
+  if (3 * before < blockSteps.getLiveBytes().getPeak(begin - 1, begin))
     return false;
-  return end == schedule.size() || countLiveBefore(end) <= before + before / 4;
+  return end == blockSteps.size() ||
+         countLiveBefore(end) <= before + before / 4;
 }
 
 /// A chain may as well end after an epilogue as before it.
@@ -123,27 +124,27 @@ void ChainChooser::dropCutsBeforeEpilogues() {
 Buffer *ChainChooser::findSeed(int begin, int end) const {
   Buffer *seed = nullptr;
   for (int position = begin; position < end; ++position)
-    for (const Access &access : schedule[position].accesses)
-      if (access.buffer->bytes > (seed ? seed->bytes : 0) && access.writes &&
-          access.buffer->getFirst() == position &&
-          access.buffer->getLast() < end)
-        seed = access.buffer;
+    for (const BufferEffect &effect : blockSteps[position].effects)
+      if (effect.buffer->bytes > (seed ? seed->bytes : 0) && effect.writes &&
+          effect.buffer->getFirst() == position &&
+          effect.buffer->getLast() < end)
+        seed = effect.buffer;
   return seed;
 }
 
 int64_t ChainChooser::countLiveBefore(int position) const {
-  int64_t bytes = schedule.getProfile().getPeak(position, position + 1);
-  if (std::optional<Overlay> overlay = schedule.getOverlay(position))
+  int64_t bytes = blockSteps.getLiveBytes().getPeak(position, position + 1);
+  if (std::optional<Overlay> overlay = blockSteps.getOverlay(position))
     bytes += overlay->output->bytes;
-  for (const Access &access : schedule[position].accesses)
-    if (access.buffer->getFirst() == position)
-      bytes -= access.buffer->bytes;
+  for (const BufferEffect &effect : blockSteps[position].effects)
+    if (effect.buffer->getFirst() == position)
+      bytes -= effect.buffer->bytes;
   return bytes;
 }
 
 void ChainChooser::addChains(int firstCut, int lastCut) {
   int begin = cuts[firstCut], end = cuts[lastCut];
-  int64_t best = schedule.getProfile().getPeak(begin, end);
+  int64_t best = blockSteps.getLiveBytes().getPeak(begin, end);
   Buffer *seed = best > floor ? findSeed(begin, end) : nullptr;
   if (!seed)
     return;
@@ -153,7 +154,7 @@ void ChainChooser::addChains(int firstCut, int lastCut) {
   for (Axis axis : whole.axes) {
     std::optional<Chain> chain;
     if (axis.extent > 1)
-      chain = Chain::find(schedule, footprints, begin, end, *seed, axis);
+      chain = Chain::find(blockSteps, footprints, begin, end, *seed, axis);
     int64_t lowest = best;
     for (int passes : kPassCounts) {
       if (!chain || passes > axis.extent || lowest <= floor)
@@ -189,22 +190,22 @@ std::vector<const Option *> ChainChooser::findCheapest(int64_t peak) const {
 }
 
 bool ChainChooser::run() {
-  const Profile &profile = schedule.getProfile();
-  if (profile.getPeak() <= floor || affordableSteps == 0)
+  const LiveBytes &liveBytes = blockSteps.getLiveBytes();
+  if (liveBytes.getPeak() <= floor || affordableSteps == 0)
     return false;
   findCuts();
   dropCutsBeforeEpilogues();
   options.resize(cuts.size());
   for (int last = 1; last < std::ssize(cuts); ++last) {
     options[last].push_back(
-        {last - 1, profile.getPeak(cuts[last - 1], cuts[last])});
+        {last - 1, liveBytes.getPeak(cuts[last - 1], cuts[last])});
     for (int first = last - 1; first >= std::max(last - kMaxUnitsInChain, 0) &&
                                footprints[cuts[first]];
          --first)
       addChains(first, last);
   }
 
-  int64_t low = floor, high = profile.getPeak();
+  int64_t low = floor, high = liveBytes.getPeak();
   while (low < high) {
     int64_t middle = low + (high - low) / 2;
     if (findCheapest(middle).empty())
@@ -221,7 +222,7 @@ bool ChainChooser::run() {
     const Option &option = *chosen[cut];
     if (option.passes == 1)
       continue;
-    Chain::find(schedule, footprints, cuts[option.firstCut], cuts[cut],
+    Chain::find(blockSteps, footprints, cuts[option.firstCut], cuts[cut],
                 *option.seed, option.axis)
         ->apply(option.passes);
     changed = true;
@@ -229,6 +230,6 @@ bool ChainChooser::run() {
   return changed;
 }
 
-bool shrink::tileChains(Schedule &schedule, const Tradeoff &tradeoff) {
-  return ChainChooser(schedule, tradeoff).run();
+bool shrink::tileChains(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
+  return ChainChooser(blockSteps, tradeoff).run();
 }

@@ -15,7 +15,8 @@ using namespace memplan;
 using namespace memplan::shrink;
 
 /// The value of every element of `input`, if that is one constant.
-static Attribute getUniformValue(const NestOperand &input, Buffers &buffers) {
+static Attribute getUniformValue(const NestOperand &input,
+                                 BlockBuffers &buffers) {
   Attribute value;
   if (!input.getType()) {
     matchPattern(input.value, m_Constant(&value));
@@ -52,9 +53,9 @@ static Attribute evaluate(Block &body, DenseMap<Value, Attribute> known) {
   return get(body.back().getOperand(0));
 }
 
-bool shrink::replaceByFill(Schedule &schedule, int position) {
-  const std::optional<Nest> &nest = schedule[position].nest;
-  if (!nest || !nest->isElementwise() || schedule[position].isFill() ||
+bool shrink::replaceByFill(BlockSteps &blockSteps, int position) {
+  const std::optional<Nest> &nest = blockSteps[position].nest;
+  if (!nest || !nest->isElementwise() || blockSteps[position].isFill() ||
       isa<linalg::FillOp>(nest->op))
     return false;
   const NestOperand &output = nest->outputs.front();
@@ -63,7 +64,7 @@ bool shrink::replaceByFill(Schedule &schedule, int position) {
   DenseMap<Value, Attribute> known;
   Attribute value;
   for (const NestOperand &input : nest->inputs) {
-    value = getUniformValue(input, schedule.getBuffers());
+    value = getUniformValue(input, blockSteps.getBuffers());
     if (!value)
       return false;
     if (input.argument)
@@ -78,7 +79,7 @@ bool shrink::replaceByFill(Schedule &schedule, int position) {
     return false;
   ImplicitLocOpBuilder builder(nest->op->getLoc(), nest->op);
   Value element = arith::ConstantOp::create(builder, cast<TypedAttr>(value));
-  schedule.replace(position,
-                   linalg::FillOp::create(builder, element, output.value));
+  blockSteps.replace(position,
+                     linalg::FillOp::create(builder, element, output.value));
   return true;
 }

@@ -8,7 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transforms/Shrink/Techniques.h"
-#include "Transforms/Shrink/Views.h"
+#include "Transforms/Utils/ViewBuilder.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -37,22 +37,22 @@ static bool areApart(const Nest &lhsNest, const NestOperand &lhs,
 
 /// Has every user of `temporary` use `place`, and drops the step at `position`
 /// if that leaves it copying a buffer to itself.
-static LogicalResult relocate(Schedule &schedule, const Buffer &temporary,
+static LogicalResult relocate(BlockSteps &blockSteps, const Buffer &temporary,
                               Value place, int position) {
   SmallVector<int> uses(temporary.uses.begin(), temporary.uses.end());
   std::optional<NestOperand> source =
-      schedule[position].nest->getForwardedInput();
-  OpBuilder builder(schedule[uses.front()].op);
+      blockSteps[position].nest->getForwardedInput();
+  OpBuilder builder(blockSteps[uses.front()].op);
   place = createReshape(builder, place,
                         cast<MemRefType>(temporary.root.getType()).getShape());
-  if (!place || failed(redirectAccesses(schedule.getUsers(temporary),
+  if (!place || failed(redirectAccesses(blockSteps.getUsers(temporary),
                                         temporary.root, place)))
     return failure();
   for (int use : uses)
-    schedule.refresh(use);
-  if (source && schedule[position].nest->inputs.size() == 1 &&
+    blockSteps.refresh(use);
+  if (source && blockSteps[position].nest->inputs.size() == 1 &&
       source->getType())
-    schedule.replace(position, nullptr);
+    blockSteps.replace(position, nullptr);
   return success();
 }
 
@@ -60,10 +60,10 @@ namespace {
 /// Moves one input of an elementwise step into that step's output.
 class Forwarder {
 public:
-  Forwarder(Schedule &schedule, int position, Buffer &source)
-      : schedule(schedule), position(position), nest(*schedule[position].nest),
-        output(nest.outputs.front()), source(source),
-        target(schedule.getBuffers().get(output.value)) {}
+  Forwarder(BlockSteps &blockSteps, int position, Buffer &source)
+      : blockSteps(blockSteps), position(position),
+        nest(*blockSteps[position].nest), output(nest.outputs.front()),
+        source(source), target(blockSteps.getBuffers().get(output.value)) {}
 
   LogicalResult run();
 
@@ -75,7 +75,7 @@ private:
   bool findsPlaceFree();
   bool addsToPeak() const;
 
-  Schedule &schedule;
+  BlockSteps &blockSteps;
   int position;
   const Nest &nest;
   const NestOperand &output;
@@ -96,7 +96,7 @@ bool Forwarder::linesUp() const {
   std::optional<SmallVector<unsigned>> order = nest.getLoopsOfView(output);
   if (!order || !rootType.getLayout().isIdentity() ||
       !holdSameElements(source.root, output.value) ||
-      schedule[position].accesses.find(&source)->isIndirect)
+      blockSteps[position].effects.find(&source)->isIndirect)
     return false;
   if (IntervalOp interval = target.getPlainInterval();
       interval && interval.getPool() != source.getPlainInterval().getPool())
@@ -109,12 +109,12 @@ bool Forwarder::linesUp() const {
 
 /// Whether a step that uses the target leaves the output's part of it alone.
 bool Forwarder::staysClearOfOutput(int use) const {
-  const Step &step = schedule[use];
-  if (!step.nest || step.accesses.find(&target)->isIndirect)
+  const Step &step = blockSteps[use];
+  if (!step.nest || step.effects.find(&target)->isIndirect)
     return false;
   return llvm::all_of(step.nest->getOperands(), [&](const NestOperand &other) {
     if (&other == &output || !other.getType() ||
-        &schedule.getBuffers().get(other.value) != &target)
+        &blockSteps.getBuffers().get(other.value) != &target)
       return true;
     return target.root && areApart(nest, output, *step.nest, other);
   });
@@ -128,7 +128,7 @@ bool Forwarder::findsPlaceFree() {
   auto uses = llvm::make_range(target.uses.lower_bound(source.getFirst()),
                                target.uses.upper_bound(source.getLast()));
   for (int use : uses) {
-    if (use == *uses.begin() && use < position && schedule[use].isFill())
+    if (use == *uses.begin() && use < position && blockSteps[use].isFill())
       fill = use;
     else if ((use <= position || target.writes.contains(use)) &&
              !staysClearOfOutput(use))
@@ -138,14 +138,15 @@ bool Forwarder::findsPlaceFree() {
 }
 
 bool Forwarder::addsToPeak() const {
-  SmallVector<Schedule::Edit> edits;
+  SmallVector<BlockSteps::Edit> edits;
   for (int use : source.uses) {
-    Accesses accesses = schedule[use].accesses;
-    llvm::erase_if(accesses, [&](Access old) { return old.buffer == &source; });
-    accesses[&target] = {.buffer = &target, .reads = true, .writes = true};
-    edits.push_back({use, accesses});
+    BufferEffects effects = blockSteps[use].effects;
+    llvm::erase_if(effects,
+                   [&](BufferEffect old) { return old.buffer == &source; });
+    effects[&target] = {.buffer = &target, .reads = true, .writes = true};
+    edits.push_back({use, effects});
   }
-  return schedule.getCost(std::move(edits)) > 0;
+  return blockSteps.getCost(std::move(edits)) > 0;
 }
 
 LogicalResult Forwarder::run() {
@@ -153,66 +154,67 @@ LogicalResult Forwarder::run() {
   bool isOverlay = target.isTemporary() && nest.covers(output) && !isCopy();
   if (isOverlay || !linesUp() || !findsPlaceFree() || addsToPeak())
     return failure();
-  Operation *first = schedule[source.getFirst()].op;
+  Operation *first = blockSteps[source.getFirst()].op;
   Value place = output.value;
   if (failed(hoistAbove(place, first)))
     return failure();
   if (fill) {
-    const Nest &filler = *schedule[*fill].nest;
+    const Nest &filler = *blockSteps[*fill].nest;
     SmallVector<Value> needed = filler.op->getOperands();
     needed.push_back(filler.getForwardedInput()->value);
     if (llvm::any_of(needed, [&](Value value) {
           return failed(hoistAbove(value, first));
         }))
       return failure();
-    schedule.hoist(*fill, source.getFirst());
+    blockSteps.hoist(*fill, source.getFirst());
   }
-  return relocate(schedule, source, place, position);
+  return relocate(blockSteps, source, place, position);
 }
 
-static bool forwardInputs(Schedule &schedule, int position) {
-  const Step &step = schedule[position];
+static bool forwardInputs(BlockSteps &blockSteps, int position) {
+  const Step &step = blockSteps[position];
   if (!step.nest || !step.nest->isElementwise())
     return false;
-  for (const Access &access : llvm::to_vector(step.accesses))
-    if (access.buffer->isTemporary() && !access.writes &&
-        access.buffer->getFirst() < position &&
-        succeeded(Forwarder(schedule, position, *access.buffer).run()))
+  for (const BufferEffect &effect : llvm::to_vector(step.effects))
+    if (effect.buffer->isTemporary() && !effect.writes &&
+        effect.buffer->getFirst() < position &&
+        succeeded(Forwarder(blockSteps, position, *effect.buffer).run()))
       return true;
   return false;
 }
 
 /// Keeps in a donated argument each temporary that is made from it as it dies.
-static bool reuseDonated(Schedule &schedule, Buffer &donated) {
+static bool reuseDonated(BlockSteps &blockSteps, Buffer &donated) {
   for (bool changed = false;; changed = true) {
     int position = donated.getLast();
-    const Step &step = schedule[position];
-    if (!step.accesses.find(&donated)->isInStep)
+    const Step &step = blockSteps[position];
+    if (!step.effects.find(&donated)->isInStep)
       return changed;
-    Buffer &made = schedule.getBuffers().get(step.nest->outputs.front().value);
+    Buffer &made =
+        blockSteps.getBuffers().get(step.nest->outputs.front().value);
     if (!made.isTemporary() || made.getFirst() != position ||
-        !step.accesses.find(&made)->overwrites ||
+        !step.effects.find(&made)->overwrites ||
         !holdSameElements(donated.root, made.root) ||
-        failed(relocate(schedule, made, donated.root, position)) ||
+        failed(relocate(blockSteps, made, donated.root, position)) ||
         donated.uses.empty())
       return changed;
   }
 }
 
-bool shrink::writeThrough(Schedule &schedule, const Tradeoff &) {
+bool shrink::writeThrough(BlockSteps &blockSteps, const Tradeoff &) {
   bool changed = false;
-  for (int position = schedule.size() - 1; position >= 0; --position)
-    changed |= forwardInputs(schedule, position);
+  for (int position = blockSteps.size() - 1; position >= 0; --position)
+    changed |= forwardInputs(blockSteps, position);
 
   // The caller may look at a donated argument that the program itself writes.
-  Block &block = schedule.getBlock();
+  Block &block = blockSteps.getBlock();
   for (BlockArgument argument : block.getArguments()) {
     if (!isa<MemRefType>(argument.getType()))
       continue;
-    Buffer &buffer = schedule.getBuffers().get(argument);
+    Buffer &buffer = blockSteps.getBuffers().get(argument);
     if (buffer.isConfined && !buffer.uses.empty() && buffer.writes.empty() &&
         cast<MemRefType>(argument.getType()).getLayout().isIdentity())
-      changed |= reuseDonated(schedule, buffer);
+      changed |= reuseDonated(blockSteps, buffer);
   }
   return changed;
 }

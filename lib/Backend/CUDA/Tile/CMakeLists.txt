@@ -1,8 +1,4 @@
 add_memplan_library(MemPlanTile
-  Analysis/Buffers.cpp
-  Analysis/Chain.cpp
-  Analysis/Combiner.cpp
-  Analysis/Stage.cpp
   Contraction/Emit.cpp
   Contraction/Layout.cpp
   Contraction/Match.cpp

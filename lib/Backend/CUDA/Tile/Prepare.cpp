@@ -4,8 +4,8 @@
 
 #include "Analysis/Calls.h"
 #include "Analysis/Lifetimes.h"
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
-#include "Backend/CUDA/Tile/Analysis/Stage.h"
+#include "Analysis/Linalg/Stage.h"
+#include "Analysis/Memory/Aliases.h"
 #include "Backend/CUDA/Tile/Emit/Capture.h"
 #include "Dialect/Diagnostics.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -10,7 +10,8 @@
 
 #include "Backend/CUDA/Tile/Prepare.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Aliases.h"
+#include "Analysis/Memory/Alignment.h"
 #include "Backend/CUDA/Tile/Emit/Kernel.h"
 #include "Dialect/Diagnostics.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

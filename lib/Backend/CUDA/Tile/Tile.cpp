@@ -8,7 +8,7 @@
 
 #include "memplan/Passes/Tile.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Aliases.h"
 #include "Backend/CUDA/Tile/Kernels/Families.h"
 #include "Backend/CUDA/Tile/Loops/LoopNest.h"
 #include "Backend/CUDA/Tile/Prepare.h"
@@ -45,7 +45,7 @@ struct Family {
 constexpr Family kFamilies[] = {
     {matchTranspose, emitTranspose},
     {matchMap, emitMap},
-    {matchContraction, emitContraction},
+    {matchTiledContraction, emitContraction},
     {matchWindow, emitWindow, Chain::Fusion::Outer, admitsWindow},
     {matchRows, emitRows, Chain::Fusion::Rows, admitsRows},
     {matchReduction, emitReduction},

@@ -1,20 +1,12 @@
 //===- Contraction.h - A sum of products, and its tiles ---------*- C++ -*-===//
-//
-// out[b, m, n] += lhs[b, m, k] * rhs[b, n, k], where each letter is an axis of
-// any number of loops. So a convolution is one too: its rows are pixels, and
-// its depth is the window and the input channels. The columns are the axis
-// along which the output is contiguous.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef MEMPLAN_BACKEND_CUDA_TILE_CONTRACTION_CONTRACTION_H
 #define MEMPLAN_BACKEND_CUDA_TILE_CONTRACTION_CONTRACTION_H
 
+#include "Analysis/Linalg/Contraction.h"
 #include "Backend/CUDA/Tile/Kernels/Families.h"
 
 namespace memplan::tile {
-
-enum ContractionAxis : unsigned { kBatch, kRows, kColumns, kDepth };
 
 /// One side of the product.
 struct Factor {

@@ -9,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Alignment.h"
 #include "Backend/CUDA/Tile/Contraction/Pipeline.h"
 #include "Backend/CUDA/Tile/Kernels/Team.h"
 
@@ -65,7 +65,7 @@ ContractionEmitter::ContractionEmitter(const Job &job,
   Type type = contraction.combiner.type;
   width = stage.getEvenWidth(
       kColumns, std::min(chain.getWidth(kColumns, /*withInputs=*/false),
-                         kVectorBytes / getElementBytes(type)));
+                         kVectorBytes / getElementSize(type)));
   if (tiling.splits > 1)
     scratch = job.program.createScratch(
         getPosition(chain), "partial sums", type,

@@ -13,7 +13,7 @@
 
 #include "Backend/CUDA/Tile/Contraction/Contraction.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Alignment.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -33,7 +33,7 @@ TileLayout::TileLayout(const Contraction &contraction, const Tiling &tiling,
     size = extent * tiling.depth;
   } else {
     pitch = extent + (factor.runsAlongDepth
-                          ? kVectorBytes / getElementBytes(contraction.element)
+                          ? kVectorBytes / getElementSize(contraction.element)
                           : 0);
     size = lines * pitch;
   }
@@ -73,14 +73,14 @@ ResultLayout::ResultLayout(const Contraction &contraction, const Tiling &tiling)
       // An mma's results are stored four rows of eight at a time.
       pitch(tiling.columns + (contraction.usesTensorCores ? 8 : 0)),
       swapsPairs(!contraction.usesTensorCores &&
-                 getElementBytes(contraction.element) == 4) {
+                 getElementSize(contraction.element) == 4) {
   // It takes the bytes that the factors' tiles have left, and no more.
   int64_t freed = 0;
   for (const SharedArray &tiles : getFactorArrays(contraction, tiling))
-    freed += tiles.size * getElementBytes(tiles.element);
+    freed += tiles.size * getElementSize(tiles.element);
   Type type = contraction.combiner.type;
   int64_t bandSize = tiling.getBandSetRows() * pitch;
-  while (bands > 1 && bands * bandSize * getElementBytes(type) > freed)
+  while (bands > 1 && bands * bandSize * getElementSize(type) > freed)
     bands /= 2;
   array = {"result tile", type, bands * bandSize};
 }

@@ -2,7 +2,7 @@
 
 #include "Backend/CUDA/Tile/Contraction/Multiplier.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Alignment.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
@@ -35,7 +35,7 @@ public:
   FmaMultiplier(Kernel &kernel, const Contraction &contraction,
                 const Tiling &tiling)
       : Multiplier(kernel, contraction, tiling),
-        width(kVectorBytes / getElementBytes(contraction.element)),
+        width(kVectorBytes / getElementSize(contraction.element)),
         vectors(tiling.warpColumns / (8 * width)), row(firstRow + lane / 8 * 4),
         column(firstColumn + lane % 8 * width) {}
 

@@ -8,7 +8,7 @@
 
 #include "Backend/CUDA/Tile/Contraction/Pipeline.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Alignment.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -27,7 +27,7 @@ static bool isBox(const Contraction &contraction, const Tiling &tiling,
                   const Factor &factor) {
   constexpr int64_t kMaxRank = 5;
   const Stage &stage = contraction.stage;
-  int64_t bytes = getElementBytes(contraction.element);
+  int64_t bytes = getElementSize(contraction.element);
   if (!factor.copied || factor.width * bytes != kVectorBytes ||
       stage.axes[factor.axis].size() != 1 || stage.axes[kDepth].size() != 1 ||
       TileLayout(contraction, tiling, factor).pitch * bytes != kSwizzleSpan)
@@ -68,7 +68,7 @@ public:
     return {array, stage * layout.size};
   }
   int64_t getBytes() const {
-    return layout.size * getElementBytes(array.getType());
+    return layout.size * getElementSize(array.getType());
   }
 
   /// Makes the host's write of the map visible to this thread's loads.

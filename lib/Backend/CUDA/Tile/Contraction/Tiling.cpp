@@ -9,7 +9,7 @@
 
 #include "Backend/CUDA/Tile/Contraction/Contraction.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Alignment.h"
 #include "Dialect/Diagnostics.h"
 
 using namespace mlir;
@@ -56,7 +56,7 @@ static bool fitsRegisters(const Contraction &contraction, const Tiling &tiling,
                           : tiling.warpRows / 4 + tiling.warpColumns / 8;
   int64_t registers =
       kOverhead + (countAccumulators(tiling) + 2 * fragments) *
-                      getElementBytes(contraction.combiner.type) / 4;
+                      getElementSize(contraction.combiner.type) / 4;
   for (const Factor &factor : contraction.factors) {
     if (!hasEvenCopies(contraction, tiling, factor))
       registers += countCopies(tiling, factor);
@@ -141,7 +141,7 @@ static double estimateCycles(const Contraction &contraction,
   double warps = turns * tiling.getThreads() / kWarpThreads;
   double computing = (issued + 40) * std::max(warps / kSchedulers, 1.5);
   double loading = turns * (tiling.rows + tiling.columns) * tiling.depth *
-                   getElementBytes(contraction.element) / kBytesPerCycle;
+                   getElementSize(contraction.element) / kBytesPerCycle;
 
   double cycles = std::max(computing, loading) *
                   (llvm::divideCeil(contraction.estimate(kDepth),
@@ -159,7 +159,7 @@ static int64_t getMostSplits(const Job &job, const Contraction &contraction,
   if (llvm::is_contained(stage.extents, kDynamic))
     return 1;
   int64_t affordable = job.scratchBytes / stage.getExtent(stage.parallelLoops) /
-                       getElementBytes(contraction.combiner.type);
+                       getElementSize(contraction.combiner.type);
   return std::clamp<int64_t>(
       std::min(affordable, contraction.estimate(kDepth) / tiling.depth / 4), 1,
       4 * kMultiprocessors);

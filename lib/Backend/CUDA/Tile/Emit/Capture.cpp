@@ -2,7 +2,7 @@
 
 #include "Backend/CUDA/Tile/Emit/Capture.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Aliases.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Iterators.h"

@@ -2,7 +2,7 @@
 
 #include "Backend/CUDA/Tile/Emit/DeviceBuilder.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Alignment.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -114,8 +114,7 @@ void DeviceBuilder::repeat(Index begin, Index end, Index step,
 }
 
 static llvm::Align getVectorAlignment(VectorType type) {
-  int64_t bytes =
-      type.getNumElements() * getElementBytes(type.getElementType());
+  int64_t bytes = type.getNumElements() * getElementSize(type.getElementType());
   return llvm::Align(std::min(bytes, kVectorBytes));
 }
 
@@ -153,7 +152,7 @@ void DeviceBuilder::store(const Lanes &lanes, Value flat, Index offset) {
 }
 
 bool DeviceBuilder::canCopyAsync(Type element, int64_t width) {
-  return isPackable(element) && width * getElementBytes(element) >= 4;
+  return isPackable(element) && width * getElementSize(element) >= 4;
 }
 
 void DeviceBuilder::copyAsync(Value to, Index toOffset, Value from,
@@ -164,7 +163,7 @@ void DeviceBuilder::copyAsync(Value to, Index toOffset, Value from,
     Value all = get(width), none = get(0);
     read = select(condition, all, none);
   }
-  bool bypassesL1 = width * getElementBytes(to.getType()) == kVectorBytes;
+  bool bypassesL1 = width * getElementSize(to.getType()) == kVectorBytes;
   Value toIndex = get(toOffset), fromIndex = get(fromOffset);
   nvgpu::DeviceAsyncCopyOp::create(*this, to, toIndex, from, fromIndex,
                                    getIndexAttr(width), read,

@@ -120,14 +120,14 @@ Lanes Evaluator::read(const Stage &stage, const Access &access) {
                        getOffset(kernel, stage, access, getPoint(lane)), width);
   };
   Lanes lanes;
-  switch (stage.getStep(access, strip.axis, strip.width)) {
-  case Step::None:
+  switch (stage.getStepping(access, strip.axis, strip.width)) {
+  case Stepping::None:
     lanes.assign(strip.width, loadAt(0, 1).front());
     break;
-  case Step::AlignedVector:
+  case Stepping::AlignedVector:
     lanes = loadAt(0, strip.width);
     break;
-  case Step::Other:
+  case Stepping::Other:
     for (int64_t lane = 0; lane < strip.width; ++lane)
       lanes.append(loadAt(lane, 1));
   }
@@ -220,8 +220,8 @@ void Evaluator::finish(ArrayRef<Combiner> combiners, ValueRange totals) {
 
 void Evaluator::write(const Stage &stage, const Access &access) {
   const Lanes &lanes = slots.find(access.slot)->second;
-  bool isVector =
-      stage.getStep(access, strip.axis, strip.width) == Step::AlignedVector;
+  bool isVector = stage.getStepping(access, strip.axis, strip.width) ==
+                  Stepping::AlignedVector;
   int64_t width = isVector ? strip.width : 1;
   for (int64_t lane = 0; lane < strip.width; lane += width)
     kernel.store(Lanes(ArrayRef(lanes).slice(lane, width)),

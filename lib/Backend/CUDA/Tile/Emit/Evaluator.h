@@ -3,8 +3,8 @@
 #ifndef MEMPLAN_BACKEND_CUDA_TILE_EMIT_EVALUATOR_H
 #define MEMPLAN_BACKEND_CUDA_TILE_EMIT_EVALUATOR_H
 
-#include "Backend/CUDA/Tile/Analysis/Chain.h"
-#include "Backend/CUDA/Tile/Analysis/Combiner.h"
+#include "Analysis/Linalg/Chain.h"
+#include "Analysis/Linalg/Combiner.h"
 #include "Backend/CUDA/Tile/Emit/Kernel.h"
 
 namespace memplan::tile {

@@ -2,7 +2,8 @@
 
 #include "Backend/CUDA/Tile/Emit/Kernel.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Aliases.h"
+#include "Analysis/Memory/Alignment.h"
 #include "Backend/CUDA/Tile/Emit/Capture.h"
 #include "Dialect/Layout.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -98,7 +99,7 @@ Value Kernel::createFlatView(Value buffer) {
 
 Value Kernel::flatten(Value buffer, int64_t width) {
   if (width > 1) {
-    int64_t bytes = width * getElementBytes(buffer.getType());
+    int64_t bytes = width * getElementSize(buffer.getType());
     int64_t &alignment = alignments[buffer];
     alignment = std::max(alignment, std::min(bytes, kVectorBytes));
   }

@@ -2,7 +2,8 @@
 
 #include "Backend/CUDA/Tile/Emit/Program.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Aliases.h"
+#include "Analysis/Memory/Alignment.h"
 #include "Dialect/Layout.h"
 #include "Dialect/Pools.h"
 #include "memplan/Range/Allocator.h"
@@ -52,7 +53,7 @@ RangeResult Program::tryShared(ArrayRef<SharedArray> arrays) const {
   for (const SharedArray &array : arrays)
     if (result)
       result = allocator.allocate(
-          {CheckedInt(array.size) * getElementBytes(array.element),
+          {CheckedInt(array.size) * getElementSize(array.element),
            array.alignment});
   return result;
 }

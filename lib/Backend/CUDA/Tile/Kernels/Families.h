@@ -31,7 +31,7 @@ mlir::LogicalResult emitTranspose(const Job &job);
 
 /// A sum of products in which each factor is reused along loops of its own:
 /// matrix products and convolutions.
-bool matchContraction(Stage &stage);
+bool matchTiledContraction(Stage &stage);
 mlir::LogicalResult emitContraction(const Job &job);
 
 /// A reduction over a sliding window: pooling, depthwise convolutions, filters.

@@ -2,7 +2,7 @@
 
 #include "Backend/CUDA/Tile/Kernels/Families.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Aliases.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -32,7 +32,8 @@ void tile::useConstantMemory(Kernel &kernel, const Chain &chain, unsigned axis,
     bool isUniform = true, isWritten = false;
     for (auto [otherStage, other] : traffic) {
       if (other->buffer == access->buffer)
-        isUniform &= otherStage->getStep(*other, axis, span) == Step::None;
+        isUniform &=
+            otherStage->getStepping(*other, axis, span) == Stepping::None;
       isWritten |= other->isWritten && mayAlias(other->buffer, access->buffer);
     }
     if (isWritten)

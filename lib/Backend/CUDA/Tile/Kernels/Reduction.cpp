@@ -12,7 +12,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Alignment.h"
 #include "Backend/CUDA/Tile/Kernels/Families.h"
 #include "Backend/CUDA/Tile/Kernels/Team.h"
 
@@ -121,9 +121,9 @@ static int64_t chooseSplits(const Job &job, const ReductionShape &shape,
     return 1;
   int64_t trips = stage.estimateExtent(stage.axes[1]) / shape.getStep();
   return std::max<int64_t>(
-      1, std::min({4 * kMultiprocessors / blocks, trips / kTripsPerSplit,
-                   job.scratchBytes / outputs /
-                       getElementBytes(combiners[0].type)}));
+      1, std::min(
+             {4 * kMultiprocessors / blocks, trips / kTripsPerSplit,
+              job.scratchBytes / outputs / getElementSize(combiners[0].type)}));
 }
 
 static void emitPass(Kernel &kernel, const Stage &stage,

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Alignment.h"
 #include "Backend/CUDA/Tile/Kernels/Families.h"
 
 #include "Dialect/Diagnostics.h"
@@ -28,13 +28,13 @@ struct TransposeTile {
 
   /// Each element has a bank to itself, however narrow it is.
   static int64_t getSpacing(Type element) {
-    return std::max<int64_t>(4 / getElementBytes(element), 1);
+    return std::max<int64_t>(4 / getElementSize(element), 1);
   }
 
   Index getOffset(Index input, Index output, Type element) const {
     // The threads that are served together, and the elements across all banks.
     int64_t line = std::max<int64_t>(
-        kWarpThreads * 4 / getElementBytes(element) / getSpacing(element), 1);
+        kWarpThreads * 4 / getElementSize(element) / getSpacing(element), 1);
     int64_t rowsPerLine = std::max<int64_t>(line / alongInput, 1);
     int64_t inputsAtOnce = std::max<int64_t>(line / alongOutput, 1);
     Index twist =

@@ -9,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Alignment.h"
 #include "Backend/CUDA/Tile/Kernels/Families.h"
 #include "Backend/CUDA/Tile/Kernels/Team.h"
 
@@ -132,7 +132,7 @@ void WindowKernel::chooseSides() {
   AffineExpr channel = getAffineDimExpr(loops[last], stage.op.getContext());
   if (input.map.getResults().back() == channel &&
       !slides(stage, input, loops[last]) &&
-      stage.getStep(input, last, 2) == Step::AlignedVector)
+      stage.getStepping(input, last, 2) == Stepping::AlignedVector)
     width = stage.getEvenWidth(
         last, std::min<int64_t>(job.chain.getWidth(last, true), 4));
   // The tile's edges are clamped to indices that no window need have.

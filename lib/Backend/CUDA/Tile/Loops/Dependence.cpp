@@ -9,7 +9,7 @@
 
 #include "Backend/CUDA/Tile/Loops/Dependence.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Aliases.h"
 #include "memplan/Range/CheckedInt.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

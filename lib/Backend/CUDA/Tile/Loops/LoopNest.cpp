@@ -14,7 +14,7 @@
 
 #include "Backend/CUDA/Tile/Loops/LoopNest.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Aliases.h"
 #include "Backend/CUDA/Tile/Emit/Kernel.h"
 #include "Backend/CUDA/Tile/Loops/Dependence.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -7,7 +7,7 @@
 
 #include "Backend/CUDA/Tile/Loops/LoopNest.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Aliases.h"
 #include "Backend/CUDA/Tile/Emit/Kernel.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

@@ -1,11 +1,11 @@
 //===- Combiner.h - Reductions that may be reordered ------------*- C++ -*-===//
 
-#ifndef MEMPLAN_BACKEND_CUDA_TILE_ANALYSIS_COMBINER_H
-#define MEMPLAN_BACKEND_CUDA_TILE_ANALYSIS_COMBINER_H
+#ifndef MEMPLAN_ANALYSIS_LINALG_COMBINER_H
+#define MEMPLAN_ANALYSIS_LINALG_COMBINER_H
 
-#include "Backend/CUDA/Tile/Analysis/Stage.h"
+#include "Analysis/Linalg/Stage.h"
 
-namespace memplan::tile {
+namespace memplan {
 
 /// How an output takes in each trip: `out = op(out, term)`, where `op` is
 /// associative and commutative, rounding aside.
@@ -22,6 +22,6 @@ struct Combiner {
 /// One for each output, or none if the serial loops must keep their order.
 llvm::SmallVector<Combiner, 1> matchCombiners(const Stage &stage);
 
-} // namespace memplan::tile
+} // namespace memplan
 
-#endif // MEMPLAN_BACKEND_CUDA_TILE_ANALYSIS_COMBINER_H
+#endif // MEMPLAN_ANALYSIS_LINALG_COMBINER_H

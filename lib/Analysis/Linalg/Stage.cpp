@@ -1,8 +1,9 @@
 //===- Stage.cpp - A linalg op as strides over a few axes -----------------===//
 
-#include "Backend/CUDA/Tile/Analysis/Stage.h"
+#include "Analysis/Linalg/Stage.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Aliases.h"
+#include "Analysis/Memory/Alignment.h"
 #include "memplan/Range/CheckedInt.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
@@ -10,7 +11,6 @@
 
 using namespace mlir;
 using namespace memplan;
-using namespace memplan::tile;
 
 /// What a dynamic extent is taken to be when a tile is chosen.
 static constexpr int64_t kAssumedExtent = 512;
@@ -35,8 +35,8 @@ static bool addTerms(AffineExpr expr, int64_t scale,
   return factor && addTerms(binary.getLHS(), scale * factor.getValue(), terms);
 }
 
-std::optional<SmallVector<int64_t>> tile::getCoefficients(AffineExpr expr,
-                                                          unsigned loops) {
+std::optional<SmallVector<int64_t>> memplan::getCoefficients(AffineExpr expr,
+                                                             unsigned loops) {
   SmallVector<int64_t> terms(loops + 1, 0);
   return addTerms(expr, 1, terms) ? std::optional(terms) : std::nullopt;
 }
@@ -82,7 +82,7 @@ static SmallVector<int64_t> findExtents(linalg::LinalgOp op) {
   return extents;
 }
 
-void tile::sortByStride(Axis &loops, const Access &access) {
+void memplan::sortByStride(Axis &loops, const Access &access) {
   auto getDistance = [&](unsigned loop) {
     int64_t stride = access.strides[loop];
     return stride == kDynamic || stride == 0 ? kMaxBytes : std::abs(stride);
@@ -246,28 +246,29 @@ bool Stage::varies(const Access &access, ArrayRef<unsigned> loops) const {
                       [&](unsigned loop) { return access.strides[loop] != 0; });
 }
 
-Step Stage::getStep(const Access &access, unsigned axis, int64_t width) const {
+Stepping Stage::getStepping(const Access &access, unsigned axis,
+                            int64_t width) const {
   if (!varies(access, axes[axis]))
-    return Step::None;
+    return Stepping::None;
   SmallVector<Run, 4> runs = getRuns(access, axes[axis]);
   Run inner = runs.back();
   if (runs.size() > 1 && getStaticFactor(inner.loops) % width != 0)
-    return Step::Other;
+    return Stepping::Other;
   if (inner.stride == 0)
-    return Step::None;
+    return Stepping::None;
   Type element = access.getType().getElementType();
   if (inner.stride != 1 || !isPackable(element))
-    return Step::Other;
+    return Stepping::Other;
 
   int64_t divisor = std::gcd(access.dynamicDivisor,
                              access.shift == kDynamic ? 0 : access.shift);
   for (auto [loop, stride] : llvm::enumerate(access.strides))
     if (stride != kDynamic && !llvm::is_contained(inner.loops, loop))
       divisor = std::gcd(divisor, stride);
-  int64_t bytes = std::min(width * getElementBytes(element), kVectorBytes);
+  int64_t bytes = std::min(width * getElementSize(element), kVectorBytes);
   bool isAligned = divisor % width == 0 &&
                    getAttainableAlignment(access.buffer, bytes) == bytes;
-  return isAligned ? Step::AlignedVector : Step::Other;
+  return isAligned ? Stepping::AlignedVector : Stepping::Other;
 }
 
 int64_t Stage::getWidth(const Access &access, unsigned axis,
@@ -276,8 +277,8 @@ int64_t Stage::getWidth(const Access &access, unsigned axis,
     return limit;
   int64_t width = std::min<int64_t>(
       limit, llvm::bit_floor<uint64_t>(std::max<int64_t>(
-                 kVectorBytes / getElementBytes(access.getType()), 1)));
-  while (width > 1 && getStep(access, axis, width) == Step::Other)
+                 kVectorBytes / getElementSize(access.getType()), 1)));
+  while (width > 1 && getStepping(access, axis, width) == Stepping::Other)
     width /= 2;
   return width;
 }

@@ -1,6 +1,6 @@
-//===- Views.cpp - Following and rebuilding views -------------------------===//
+//===- ViewBuilder.cpp - Rebuilding views ---------------------------------===//
 
-#include "Transforms/Shrink/Views.h"
+#include "Transforms/Utils/ViewBuilder.h"
 
 #include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -11,22 +11,6 @@
 
 using namespace mlir;
 using namespace memplan;
-using namespace memplan::shrink;
-
-bool shrink::isPlainView(Operation *op) {
-  if (auto slice = dyn_cast_if_present<memref::SubViewOp>(op))
-    return llvm::all_of(slice.getStaticStrides(),
-                        [](int64_t stride) { return stride > 0; });
-  return isa_and_present<memref::ExpandShapeOp, memref::CollapseShapeOp,
-                         memref::CastOp>(op);
-}
-
-Value shrink::getRoot(Value value) {
-  for (int depth = 0;
-       depth < kMaxViewDepth && isPlainView(value.getDefiningOp()); ++depth)
-    value = value.getDefiningOp()->getOperand(0);
-  return value;
-}
 
 namespace {
 /// The shortest runs of dimensions that hold equally many elements in two
@@ -60,8 +44,8 @@ MatchingRuns::MatchingRuns(ArrayRef<int64_t> fromShape,
   llvm::append_range(to.back(), llvm::seq<int64_t>(j, toShape.size()));
 }
 
-Value shrink::createReshape(OpBuilder &builder, Value view,
-                            ArrayRef<int64_t> shape) {
+Value memplan::createReshape(OpBuilder &builder, Value view,
+                             ArrayRef<int64_t> shape) {
   auto type = cast<MemRefType>(view.getType());
   if (type.getShape() == shape)
     return view;
@@ -113,8 +97,8 @@ static bool takesAnyLayout(Operation *op) {
          !op->hasAttr("alignment");
 }
 
-LogicalResult shrink::redirectAccesses(ArrayRef<Operation *> users, Value root,
-                                       Value replacement) {
+LogicalResult memplan::redirectAccesses(ArrayRef<Operation *> users, Value root,
+                                        Value replacement) {
   // Only a twin of the root is sure to be as well aligned.
   auto old = root.getDefiningOp<IntervalOp>();
   auto twin = replacement.getDefiningOp<IntervalOp>();
@@ -143,7 +127,7 @@ LogicalResult shrink::redirectAccesses(ArrayRef<Operation *> users, Value root,
   return success();
 }
 
-LogicalResult shrink::hoistAbove(Value value, Operation *point) {
+LogicalResult memplan::hoistAbove(Value value, Operation *point) {
   Operation *op = value.getDefiningOp();
   if (!op || op->getBlock() != point->getBlock() || op->isBeforeInBlock(point))
     return success();
@@ -160,7 +144,7 @@ LogicalResult shrink::hoistAbove(Value value, Operation *point) {
   return success();
 }
 
-void shrink::eraseUnusedViews(Operation *root) {
+void memplan::eraseUnusedViews(Operation *root) {
   root->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (op->use_empty() &&
         (isPlainView(op) ||

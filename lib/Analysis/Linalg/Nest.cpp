@@ -1,14 +1,13 @@
 //===- Nest.cpp - A structured op, as data --------------------------------===//
 
-#include "Transforms/Shrink/Nest.h"
+#include "Analysis/Linalg/Nest.h"
 
-#include "Transforms/Shrink/Views.h"
+#include "Analysis/Memory/Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace memplan;
-using namespace memplan::shrink;
 
 //===----------------------------------------------------------------------===//
 // The body

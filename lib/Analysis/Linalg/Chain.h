@@ -8,12 +8,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MEMPLAN_BACKEND_CUDA_TILE_ANALYSIS_CHAIN_H
-#define MEMPLAN_BACKEND_CUDA_TILE_ANALYSIS_CHAIN_H
+#ifndef MEMPLAN_ANALYSIS_LINALG_CHAIN_H
+#define MEMPLAN_ANALYSIS_LINALG_CHAIN_H
 
-#include "Backend/CUDA/Tile/Analysis/Stage.h"
+#include "Analysis/Linalg/Stage.h"
 
-namespace memplan::tile {
+namespace memplan {
 
 class Chain {
 public:
@@ -66,6 +66,6 @@ private:
   Fusion fusion;
 };
 
-} // namespace memplan::tile
+} // namespace memplan
 
-#endif // MEMPLAN_BACKEND_CUDA_TILE_ANALYSIS_CHAIN_H
+#endif // MEMPLAN_ANALYSIS_LINALG_CHAIN_H

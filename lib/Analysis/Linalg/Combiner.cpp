@@ -1,13 +1,12 @@
 //===- Combiner.cpp - Reductions that may be reordered --------------------===//
 
-#include "Backend/CUDA/Tile/Analysis/Combiner.h"
+#include "Analysis/Linalg/Combiner.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
+#include "Analysis/Memory/Alignment.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace memplan;
-using namespace memplan::tile;
 
 TypedAttr Combiner::getIdentity() const {
   TypedAttr identity = *arith::getNeutralElement(op);
@@ -44,7 +43,7 @@ static std::optional<Combiner> matchCombiner(const Access &output,
   return Combiner{op, {term}, type};
 }
 
-SmallVector<Combiner, 1> tile::matchCombiners(const Stage &stage) {
+SmallVector<Combiner, 1> memplan::matchCombiners(const Stage &stage) {
   if (!stage.hasStillOutputs() || !stage.getGathered())
     return {};
 

@@ -1,7 +1,7 @@
-//===- Subject.h - A function that is being shrunk --------------*- C++ -*-===//
+//===- FunctionShrinker.h - Tries techniques on a function ------*- C++ -*-===//
 
-#ifndef MEMPLAN_TRANSFORMS_SHRINK_SUBJECT_H
-#define MEMPLAN_TRANSFORMS_SHRINK_SUBJECT_H
+#ifndef MEMPLAN_TRANSFORMS_SHRINK_FUNCTIONSHRINKER_H
+#define MEMPLAN_TRANSFORMS_SHRINK_FUNCTIONSHRINKER_H
 
 #include "Transforms/Shrink/Techniques.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -10,7 +10,7 @@ namespace memplan::shrink {
 
 struct Technique {
   llvm::StringLiteral name;
-  bool (*apply)(Schedule &, const Tradeoff &);
+  bool (*apply)(BlockSteps &, const Tradeoff &);
   /// Whether it adds work, and so is worth having only for a lower peak. The
   /// others also leave fewer ops, or open the way for one that follows.
   bool costsWork = false;
@@ -18,13 +18,13 @@ struct Technique {
 
 /// Applies techniques to one function, and measures it after each with the
 /// planner's own lifetimes.
-class Subject {
+class FunctionShrinker {
 public:
   /// Whether a function has intervals, all of them free to change.
   static bool canShrink(mlir::func::FuncOp function);
 
-  Subject(mlir::func::FuncOp function, const Calls &calls,
-          mlir::SymbolTableCollection &symbols, bool allowsOverlays);
+  FunctionShrinker(mlir::func::FuncOp function, const Calls &calls,
+                   mlir::SymbolTableCollection &symbols, bool allowsOverlays);
 
   /// Undoes a technique that does harm, and then fails: `calls` must be made
   /// anew, and given to `restart`, before anything else is tried.
@@ -47,7 +47,7 @@ private:
     Work extra;
   };
 
-  Schedule &getSchedule(mlir::Block *block);
+  BlockSteps &getSteps(mlir::Block *block);
   Measure measure();
   void accept(const Technique &technique, const Measure &after);
 
@@ -56,7 +56,7 @@ private:
   mlir::SymbolTableCollection &symbols;
   bool allowsOverlays;
   /// These two last for as long as the function does not change.
-  llvm::DenseMap<mlir::Block *, std::unique_ptr<Schedule>> schedules;
+  llvm::DenseMap<mlir::Block *, std::unique_ptr<BlockSteps>> stepsByBlock;
   mlir::OwningOpRef<mlir::func::FuncOp> backup;
   Measure original, current;
   /// The lowest peak so far without overlays, from which savings count.
@@ -66,4 +66,4 @@ private:
 
 } // namespace memplan::shrink
 
-#endif // MEMPLAN_TRANSFORMS_SHRINK_SUBJECT_H
+#endif // MEMPLAN_TRANSFORMS_SHRINK_FUNCTIONSHRINKER_H

@@ -1,4 +1,4 @@
-//===- Accesses.h - What memory an op touches -------------------*- C++ -*-===//
+//===- BufferEffects.h - What memory an op touches --------------*- C++ -*-===//
 //
 // Every rewrite rests on this. Memory is told apart only where each use of it
 // is in sight and finishes before the next op starts. All the rest is one
@@ -6,10 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MEMPLAN_TRANSFORMS_SHRINK_ACCESSES_H
-#define MEMPLAN_TRANSFORMS_SHRINK_ACCESSES_H
+#ifndef MEMPLAN_ANALYSIS_MEMORY_BUFFEREFFECTS_H
+#define MEMPLAN_ANALYSIS_MEMORY_BUFFEREFFECTS_H
 
-#include "Transforms/Shrink/Nest.h"
+#include "Analysis/Linalg/Nest.h"
 #include "memplan/Dialect/MemPlan.h"
 
 #include <deque>
@@ -19,7 +19,7 @@ namespace memplan {
 class Calls;
 } // namespace memplan
 
-namespace memplan::shrink {
+namespace memplan {
 
 struct Buffer {
   enum class Kind : uint8_t {
@@ -54,7 +54,7 @@ struct Buffer {
 };
 
 /// All that one op, with what is nested in it, does to one buffer.
-struct Access {
+struct BufferEffect {
   Buffer *buffer;
   bool reads = false, writes = false;
   /// It writes every element, and reads none.
@@ -65,28 +65,28 @@ struct Access {
   bool isIndirect = false;
 };
 
-struct Accesses : llvm::SmallVector<Access, 4> {
+struct BufferEffects : llvm::SmallVector<BufferEffect, 4> {
   /// The op may fail, print, wait or do anything else that must keep its place.
   bool isBarrier = false;
 
   /// Adds an access that does nothing, if there is none.
-  Access &operator[](Buffer *buffer);
-  const Access *find(const Buffer *buffer) const;
+  BufferEffect &operator[](Buffer *buffer);
+  const BufferEffect *find(const Buffer *buffer) const;
 };
 
 /// The buffers that the ops of one block touch.
-class Buffers {
+class BlockBuffers {
 public:
-  Buffers(mlir::Block &block, const Calls &calls,
-          mlir::SymbolTableCollection &symbols)
+  BlockBuffers(mlir::Block &block, const Calls &calls,
+               mlir::SymbolTableCollection &symbols)
       : block(block), calls(calls), symbols(symbols), buffers(1) {}
 
   /// The buffer that a memref is part of.
   Buffer &get(mlir::Value view);
   std::deque<Buffer> &getAll() { return buffers; }
 
-  Accesses describe(mlir::Operation *op);
-  Accesses describe(const Nest &nest);
+  BufferEffects describe(mlir::Operation *op);
+  BufferEffects describe(const Nest &nest);
 
   /// The contents of a constant buffer, where they are known.
   mlir::DenseElementsAttr getContents(const Buffer &buffer);
@@ -94,7 +94,7 @@ public:
 private:
   Buffer classify(mlir::Value root);
   bool isPlainAccess(mlir::OpOperand &use, mlir::Value root) const;
-  void addEffects(mlir::Operation *op, Accesses &accesses);
+  void addEffects(mlir::Operation *op, BufferEffects &effects);
 
   mlir::Block &block;
   const Calls &calls;
@@ -104,6 +104,6 @@ private:
   llvm::DenseMap<mlir::Value, Buffer *> byRoot;
 };
 
-} // namespace memplan::shrink
+} // namespace memplan
 
-#endif // MEMPLAN_TRANSFORMS_SHRINK_ACCESSES_H
+#endif // MEMPLAN_ANALYSIS_MEMORY_BUFFEREFFECTS_H

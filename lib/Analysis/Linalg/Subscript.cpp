@@ -1,12 +1,11 @@
 //===- Subscript.cpp - A linear function of loop indices ------------------===//
 
-#include "Transforms/Shrink/Subscript.h"
+#include "Analysis/Linalg/Subscript.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 using namespace mlir;
 using namespace memplan;
-using namespace memplan::shrink;
 
 Subscript Subscript::ofLoop(unsigned loop, unsigned numLoops) {
   Subscript result(numLoops);

@@ -6,7 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Transforms/Shrink/Nest.h"
+#include "Transforms/Utils/NestBuilder.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -15,7 +16,6 @@
 
 using namespace mlir;
 using namespace memplan;
-using namespace memplan::shrink;
 
 namespace {
 /// The view that suits an operand's subscripts, and its subscripts in the view.
@@ -96,7 +96,7 @@ static void markPlainLoops(ArrayRef<Subscript> subscripts,
       isPlain[*loop] = true;
 }
 
-bool shrink::canBuild(const Nest &nest) {
+bool memplan::canBuild(const Nest &nest) {
   SmallVector<bool> hasRange = llvm::map_to_vector(
       nest.ranges, [](int64_t range) { return range == 1; });
   for (const NestOperand &operand : nest.getOperands()) {
@@ -279,7 +279,7 @@ Operation *GenericBuilder::build() {
   return generic;
 }
 
-Operation *shrink::build(OpBuilder &builder, Nest nest) {
+Operation *memplan::buildNest(OpBuilder &builder, Nest nest) {
   Location loc = nest.op->getLoc();
   SmallVector<Fitting, 0> fittings;
   for (const NestOperand &operand : nest.getOperands())

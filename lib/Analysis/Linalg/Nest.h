@@ -7,14 +7,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MEMPLAN_TRANSFORMS_SHRINK_NEST_H
-#define MEMPLAN_TRANSFORMS_SHRINK_NEST_H
+#ifndef MEMPLAN_ANALYSIS_LINALG_NEST_H
+#define MEMPLAN_ANALYSIS_LINALG_NEST_H
 
-#include "Transforms/Shrink/Subscript.h"
-#include "mlir/IR/Builders.h"
+#include "Analysis/Linalg/Subscript.h"
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Operation.h"
 
-namespace memplan::shrink {
+namespace memplan {
 
 struct NestOperand {
   /// A memref or, for an input, a scalar.
@@ -103,13 +103,6 @@ struct Nest {
   void restrictLoop(unsigned loop, int64_t first, int64_t count);
 };
 
-/// Whether an op can express `nest`.
-bool canBuild(const Nest &nest);
+} // namespace memplan
 
-/// Builds that op, with the views that it needs. It is of the original's kind
-/// where it can be.
-mlir::Operation *build(mlir::OpBuilder &builder, Nest nest);
-
-} // namespace memplan::shrink
-
-#endif // MEMPLAN_TRANSFORMS_SHRINK_NEST_H
+#endif // MEMPLAN_ANALYSIS_LINALG_NEST_H

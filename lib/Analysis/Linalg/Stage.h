@@ -11,12 +11,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MEMPLAN_BACKEND_CUDA_TILE_ANALYSIS_STAGE_H
-#define MEMPLAN_BACKEND_CUDA_TILE_ANALYSIS_STAGE_H
+#ifndef MEMPLAN_ANALYSIS_LINALG_STAGE_H
+#define MEMPLAN_ANALYSIS_LINALG_STAGE_H
 
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 
-namespace memplan::tile {
+namespace memplan {
 
 inline constexpr int64_t kDynamic = mlir::ShapedType::kDynamic;
 
@@ -35,7 +35,7 @@ struct Run {
 };
 
 /// How an address moves over consecutive indices of an axis.
-enum class Step : uint8_t { None, AlignedVector, Other };
+enum class Stepping : uint8_t { None, AlignedVector, Other };
 
 /// An operand that is a memref.
 struct Access {
@@ -110,7 +110,8 @@ public:
                                     llvm::ArrayRef<unsigned> loops) const;
   bool varies(const Access &access, llvm::ArrayRef<unsigned> loops) const;
   /// The step over `width` indices of `axis`, from a multiple of `width`.
-  Step getStep(const Access &access, unsigned axis, int64_t width) const;
+  Stepping getStepping(const Access &access, unsigned axis,
+                       int64_t width) const;
   /// The most indices of `axis`, up to `limit`, that one thread can take at
   /// once and leave `access` coalesced.
   int64_t getWidth(const Access &access, unsigned axis, int64_t limit) const;
@@ -121,6 +122,6 @@ public:
 /// Puts the loop that `access` crosses in the smallest steps last.
 void sortByStride(Axis &loops, const Access &access);
 
-} // namespace memplan::tile
+} // namespace memplan
 
-#endif // MEMPLAN_BACKEND_CUDA_TILE_ANALYSIS_STAGE_H
+#endif // MEMPLAN_ANALYSIS_LINALG_STAGE_H

@@ -1,14 +1,13 @@
 //===- NestReader.cpp - From an op to a nest ------------------------------===//
 
-#include "Transforms/Shrink/Nest.h"
-#include "Transforms/Shrink/Views.h"
+#include "Analysis/Linalg/Nest.h"
+#include "Analysis/Memory/Views.h"
 #include "memplan/Range/CheckedInt.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace memplan;
-using namespace memplan::shrink;
 
 /// Below this many elements, no arithmetic on subscripts can overflow.
 static constexpr int64_t kMaxElements = int64_t(1) << 48;

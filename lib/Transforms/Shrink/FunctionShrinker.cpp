@@ -1,10 +1,10 @@
-//===- Subject.cpp - A function that is being shrunk ----------------------===//
+//===- FunctionShrinker.cpp - Tries techniques on a function --------------===//
 
-#include "Transforms/Shrink/Subject.h"
+#include "Transforms/Shrink/FunctionShrinker.h"
 
 #include "Analysis/Lifetimes.h"
 #include "Transforms/Shrink/Record.h"
-#include "Transforms/Shrink/Views.h"
+#include "Transforms/Utils/ViewBuilder.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -12,7 +12,7 @@ using namespace mlir;
 using namespace memplan;
 using namespace memplan::shrink;
 
-bool Subject::canShrink(func::FuncOp function) {
+bool FunctionShrinker::canShrink(func::FuncOp function) {
   CheckedInt bytes = 0;
   WalkResult result = function.walk([&](IntervalOp interval) {
     bytes += interval.getRequest().size;
@@ -24,25 +24,26 @@ bool Subject::canShrink(func::FuncOp function) {
   return !result.wasInterrupted() && (bytes * 64).valueOr(0) > 0;
 }
 
-Subject::Subject(func::FuncOp function, const Calls &calls,
-                 SymbolTableCollection &symbols, bool allowsOverlays)
+FunctionShrinker::FunctionShrinker(func::FuncOp function, const Calls &calls,
+                                   SymbolTableCollection &symbols,
+                                   bool allowsOverlays)
     : function(function), calls(&calls), symbols(symbols),
       allowsOverlays(allowsOverlays) {
   original = current = measure();
   lowest = original.apart;
 }
 
-void Subject::restart(const Calls &newCalls) {
-  schedules.clear();
+void FunctionShrinker::restart(const Calls &newCalls) {
+  stepsByBlock.clear();
   calls = &newCalls;
 }
 
-Schedule &Subject::getSchedule(Block *block) {
-  std::unique_ptr<Schedule> &schedule = schedules[block];
-  if (!schedule)
-    schedule =
-        std::make_unique<Schedule>(*block, *calls, symbols, allowsOverlays);
-  return *schedule;
+BlockSteps &FunctionShrinker::getSteps(Block *block) {
+  std::unique_ptr<BlockSteps> &blockSteps = stepsByBlock[block];
+  if (!blockSteps)
+    blockSteps =
+        std::make_unique<BlockSteps>(*block, *calls, symbols, allowsOverlays);
+  return *blockSteps;
 }
 
 /// Inner blocks first.
@@ -67,7 +68,7 @@ static double countRuns(Block *block) {
   return runs;
 }
 
-Subject::Measure Subject::measure() {
+FunctionShrinker::Measure FunctionShrinker::measure() {
   Lifetimes lifetimes(function, *calls);
   const Timeline &timeline = lifetimes.getTimeline();
   std::vector<int64_t> changes(timeline.get(function).end + 1);
@@ -83,13 +84,13 @@ Subject::Measure Subject::measure() {
 
   Measure result;
   for (Block *block : collectBlocks(function, /*needsIntervals=*/true)) {
-    const Schedule &schedule = getSchedule(block);
-    Work work = schedule.getWork();
+    const BlockSteps &blockSteps = getSteps(block);
+    Work work = blockSteps.getWork();
     result.work.operations += countRuns(block) * work.operations;
     result.work.multiplyAdds += countRuns(block) * work.multiplyAdds;
-    for (int position = 0; position < schedule.size(); ++position)
-      if (std::optional<Overlay> overlay = schedule.getOverlay(position))
-        add(overlays, timeline.get(schedule[position].op),
+    for (int position = 0; position < blockSteps.size(); ++position)
+      if (std::optional<Overlay> overlay = blockSteps.getOverlay(position))
+        add(overlays, timeline.get(blockSteps[position].op),
             overlay->output->bytes);
   }
   int64_t live = 0, shared = 0;
@@ -102,23 +103,23 @@ Subject::Measure Subject::measure() {
   return result;
 }
 
-LogicalResult Subject::attempt(const Technique &technique,
-                               const Tradeoff &tradeoff) {
+LogicalResult FunctionShrinker::attempt(const Technique &technique,
+                                        const Tradeoff &tradeoff) {
   bool isLast = technique.apply == overlayOutputs, changed = false;
   if (!backup && !isLast)
     backup = function.clone();
   // Splitting can bring intervals into a block.
   for (Block *block :
        collectBlocks(function, technique.apply != splitLifetimes)) {
-    if (!technique.apply(getSchedule(block), tradeoff))
+    if (!technique.apply(getSteps(block), tradeoff))
       continue;
     changed = true;
-    schedules = decltype(schedules)();
+    stepsByBlock = decltype(stepsByBlock)();
   }
   eraseUnusedViews(function);
   if (!changed)
     return success();
-  schedules.clear();
+  stepsByBlock.clear();
 
   OwningOpRef<func::FuncOp> before = std::move(backup);
   Measure after =
@@ -133,7 +134,8 @@ LogicalResult Subject::attempt(const Technique &technique,
   return success();
 }
 
-void Subject::accept(const Technique &technique, const Measure &after) {
+void FunctionShrinker::accept(const Technique &technique,
+                              const Measure &after) {
   Work extra{after.work.operations - current.work.operations};
   // Fusing can make a multiply-add of two operations that were apart.
   if (technique.costsWork)
@@ -144,7 +146,7 @@ void Subject::accept(const Technique &technique, const Measure &after) {
   current = after;
 }
 
-void Subject::record() {
+void FunctionShrinker::record() {
   if (savings.empty())
     return;
   Builder builder(function);

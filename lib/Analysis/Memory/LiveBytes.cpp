@@ -1,18 +1,17 @@
-//===- Profile.cpp - The bytes that are live at each step -----------------===//
+//===- LiveBytes.cpp - The bytes that are live at each step ---------------===//
 
-#include "Transforms/Shrink/Profile.h"
+#include "Analysis/Memory/LiveBytes.h"
 
 #include <algorithm>
 
 using namespace memplan;
-using namespace memplan::shrink;
 
-void Profile::add(int begin, int end, int64_t bytes) {
+void LiveBytes::add(int begin, int end, int64_t bytes) {
   if (begin < end && bytes != 0)
     add({1, 0, size}, begin, end, bytes);
 }
 
-void Profile::add(Span span, int begin, int end, int64_t bytes) {
+void LiveBytes::add(Span span, int begin, int end, int64_t bytes) {
   if (end <= span.begin || span.end <= begin)
     return;
   Node &node = nodes[span.node];
@@ -27,11 +26,11 @@ void Profile::add(Span span, int begin, int end, int64_t bytes) {
                                     nodes[span.right().node].peak);
 }
 
-int64_t Profile::getPeak(int begin, int end) const {
+int64_t LiveBytes::getPeak(int begin, int end) const {
   return begin < end ? getPeak({1, 0, size}, begin, end) : 0;
 }
 
-int64_t Profile::getPeak(Span span, int begin, int end) const {
+int64_t LiveBytes::getPeak(Span span, int begin, int end) const {
   const Node &node = nodes[span.node];
   if (begin <= span.begin && span.end <= end)
     return node.peak;

@@ -1,10 +1,10 @@
-//===- Accesses.cpp - What memory an op touches ---------------------------===//
+//===- BufferEffects.cpp - What memory an op touches ----------------------===//
 
-#include "Transforms/Shrink/Accesses.h"
+#include "Analysis/Memory/BufferEffects.h"
 
 #include "Analysis/Calls.h"
+#include "Analysis/Memory/Views.h"
 #include "Dialect/Layout.h"
-#include "Transforms/Shrink/Views.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -15,7 +15,6 @@
 
 using namespace mlir;
 using namespace memplan;
-using namespace memplan::shrink;
 
 bool Buffer::isWrittenIn(int first, int last) const {
   auto next = writes.lower_bound(first);
@@ -30,17 +29,17 @@ IntervalOp Buffer::getPlainInterval() const {
   return interval;
 }
 
-Access &Accesses::operator[](Buffer *buffer) {
-  for (Access &access : *this)
-    if (access.buffer == buffer)
-      return access;
-  return emplace_back(Access{buffer});
+BufferEffect &BufferEffects::operator[](Buffer *buffer) {
+  for (BufferEffect &effect : *this)
+    if (effect.buffer == buffer)
+      return effect;
+  return emplace_back(BufferEffect{buffer});
 }
 
-const Access *Accesses::find(const Buffer *buffer) const {
-  for (const Access &access : *this)
-    if (access.buffer == buffer)
-      return &access;
+const BufferEffect *BufferEffects::find(const Buffer *buffer) const {
+  for (const BufferEffect &effect : *this)
+    if (effect.buffer == buffer)
+      return &effect;
   return nullptr;
 }
 
@@ -64,7 +63,7 @@ static bool onlyRunsRegions(Operation *op) {
              op->getDialect());
 }
 
-bool Buffers::isPlainAccess(OpOperand &use, Value root) const {
+bool BlockBuffers::isPlainAccess(OpOperand &use, Value root) const {
   Operation *user = use.getOwner();
   for (Operation *op = user; op->getParentRegion() != root.getParentRegion();) {
     op = op->getParentOp();
@@ -109,7 +108,7 @@ static memref::GlobalOp getConstantGlobal(Value root,
   return global && global.getConstant() ? global : nullptr;
 }
 
-Buffer Buffers::classify(Value root) {
+Buffer BlockBuffers::classify(Value root) {
   if (getConstantGlobal(root, symbols))
     return {Buffer::Kind::Constant, root};
   if (!isa_and_present<IntervalOp, memref::AllocOp, memref::AllocaOp>(
@@ -143,7 +142,7 @@ Buffer Buffers::classify(Value root) {
   return buffer;
 }
 
-Buffer &Buffers::get(Value view) {
+Buffer &BlockBuffers::get(Value view) {
   Value root = getRoot(view);
   auto [entry, isNew] = byRoot.try_emplace(root, &buffers.front());
   if (isNew)
@@ -152,7 +151,7 @@ Buffer &Buffers::get(Value view) {
   return *entry->second;
 }
 
-DenseElementsAttr Buffers::getContents(const Buffer &buffer) {
+DenseElementsAttr BlockBuffers::getContents(const Buffer &buffer) {
   if (buffer.kind != Buffer::Kind::Constant)
     return nullptr;
   return dyn_cast_if_present<DenseElementsAttr>(
@@ -201,7 +200,7 @@ static bool storesEverywhere(Operation *step, Value root) {
 }
 
 /// Adds what `op` itself does, leaving out its regions.
-void Buffers::addEffects(Operation *op, Accesses &accesses) {
+void BlockBuffers::addEffects(Operation *op, BufferEffects &effects) {
   if (onlyRunsRegions(op) || isPlainView(op) ||
       isa<IntervalOp, memref::AllocOp, memref::AllocaOp>(op) ||
       (!op->getNumRegions() && isMemoryEffectFree(op)))
@@ -211,10 +210,10 @@ void Buffers::addEffects(Operation *op, Accesses &accesses) {
   bool onlyWrites = isKnown && !hasEffect<MemoryEffects::Read>(op) &&
                     !isa<linalg::LinalgOp>(op);
   auto touch = [&](Buffer &buffer, bool writes) {
-    Access &access = accesses[&buffer];
-    access.reads |= !onlyWrites;
-    access.writes |= writes && buffer.kind != Buffer::Kind::Constant;
-    access.isIndirect = true;
+    BufferEffect &effect = effects[&buffer];
+    effect.reads |= !onlyWrites;
+    effect.writes |= writes && buffer.kind != Buffer::Kind::Constant;
+    effect.isIndirect = true;
   };
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   for (OpOperand &use : op->getOpOperands()) {
@@ -226,19 +225,19 @@ void Buffers::addEffects(Operation *op, Accesses &accesses) {
   }
   if (isKnown || isa<memref::DeallocOp>(op))
     return;
-  accesses.isBarrier = true;
+  effects.isBarrier = true;
   if (!isa<cf::AssertOp>(op))
     touch(buffers.front(), /*writes=*/true);
 }
 
-Accesses Buffers::describe(Operation *op) {
-  Accesses accesses;
-  op->walk([&](Operation *nested) { addEffects(nested, accesses); });
-  for (Access &access : accesses)
-    access.overwrites = access.writes && !access.reads &&
-                        access.buffer->getPlainInterval() &&
-                        storesEverywhere(op, access.buffer->root);
-  return accesses;
+BufferEffects BlockBuffers::describe(Operation *op) {
+  BufferEffects effects;
+  op->walk([&](Operation *nested) { addEffects(nested, effects); });
+  for (BufferEffect &effect : effects)
+    effect.overwrites = effect.writes && !effect.reads &&
+                        effect.buffer->getPlainInterval() &&
+                        storesEverywhere(op, effect.buffer->root);
+  return effects;
 }
 
 static int64_t getElementBytes(const NestOperand &operand) {
@@ -247,30 +246,30 @@ static int64_t getElementBytes(const NestOperand &operand) {
   return element ? element->size.valueOr(0) : 0;
 }
 
-Accesses Buffers::describe(const Nest &nest) {
-  Accesses accesses;
+BufferEffects BlockBuffers::describe(const Nest &nest) {
+  BufferEffects effects;
   if (Block *body = nest.payload.body)
-    body->walk([&](Operation *nested) { addEffects(nested, accesses); });
+    body->walk([&](Operation *nested) { addEffects(nested, effects); });
 
   const NestOperand &result = nest.outputs.front();
   bool isElementwise = nest.isElementwise();
   for (const NestOperand &input : nest.inputs) {
     if (!input.getType())
       continue;
-    Access &access = accesses[&get(input.value)];
-    bool isFirst = !access.reads && !access.writes;
-    access.isInStep = (isFirst || access.isInStep) && isElementwise &&
-                      access.buffer->root &&
+    BufferEffect &effect = effects[&get(input.value)];
+    bool isFirst = !effect.reads && !effect.writes;
+    effect.isInStep = (isFirst || effect.isInStep) && isElementwise &&
+                      effect.buffer->root &&
                       getElementBytes(input) == getElementBytes(result) &&
                       nest.areInStep(input, result);
-    access.reads = true;
+    effect.reads = true;
   }
   for (const NestOperand &output : nest.outputs) {
-    Access &access = accesses[&get(output.value)];
-    access.writes = true;
-    access.reads |= output.isRead;
-    access.overwrites = !access.reads && access.buffer->root &&
-                        (access.overwrites || nest.covers(output));
+    BufferEffect &effect = effects[&get(output.value)];
+    effect.writes = true;
+    effect.reads |= output.isRead;
+    effect.overwrites = !effect.reads && effect.buffer->root &&
+                        (effect.overwrites || nest.covers(output));
   }
-  return accesses;
+  return effects;
 }

@@ -1,12 +1,12 @@
 //===- Subscript.h - A linear function of loop indices ----------*- C++ -*-===//
 
-#ifndef MEMPLAN_TRANSFORMS_SHRINK_SUBSCRIPT_H
-#define MEMPLAN_TRANSFORMS_SHRINK_SUBSCRIPT_H
+#ifndef MEMPLAN_ANALYSIS_LINALG_SUBSCRIPT_H
+#define MEMPLAN_ANALYSIS_LINALG_SUBSCRIPT_H
 
 #include "mlir/IR/AffineExpr.h"
 #include "llvm/ADT/SmallVector.h"
 
-namespace memplan::shrink {
+namespace memplan {
 
 /// `constant + factors[0] * loop0 + factors[1] * loop1 + ...`, with no term
 /// negative.
@@ -40,6 +40,6 @@ struct Subscript {
   bool operator==(const Subscript &) const = default;
 };
 
-} // namespace memplan::shrink
+} // namespace memplan
 
-#endif // MEMPLAN_TRANSFORMS_SHRINK_SUBSCRIPT_H
+#endif // MEMPLAN_ANALYSIS_LINALG_SUBSCRIPT_H

@@ -1,44 +1,43 @@
-//===- Schedule.cpp - A block, as steps that touch buffers ----------------===//
+//===- BlockSteps.cpp - A block, as steps that touch buffers --------------===//
 
-#include "Transforms/Shrink/Schedule.h"
+#include "Analysis/Memory/BlockSteps.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace memplan;
-using namespace memplan::shrink;
 
 bool Step::isFill() const {
-  return nest && accesses.size() == 1 && accesses.front().overwrites &&
+  return nest && effects.size() == 1 && effects.front().overwrites &&
          nest->getForwardedInput();
 }
 
-static Step describeStep(Operation *op, Buffers &buffers) {
+static Step describeStep(Operation *op, BlockBuffers &buffers) {
   if (!op)
     return {};
   Step step{op, Nest::of(op)};
-  step.accesses =
+  step.effects =
       step.nest ? buffers.describe(*step.nest) : buffers.describe(op);
   return step;
 }
 
-Schedule::Schedule(Block &block, const Calls &calls,
-                   SymbolTableCollection &symbols, bool allowsOverlays)
+BlockSteps::BlockSteps(Block &block, const Calls &calls,
+                       SymbolTableCollection &symbols, bool allowsOverlays)
     : block(block), buffers(block, calls, symbols),
       allowsOverlays(allowsOverlays) {
   steps.reserve(block.getOperations().size());
   for (Operation &op : llvm::drop_end(block)) {
     Step step = describeStep(&op, buffers);
-    if (step.accesses.empty() && !step.accesses.isBarrier)
+    if (step.effects.empty() && !step.effects.isBarrier)
       continue;
-    for (const Access &access : step.accesses) {
-      access.buffer->uses.insert(size());
-      if (access.writes)
-        access.buffer->writes.insert(size());
+    for (const BufferEffect &effect : step.effects) {
+      effect.buffer->uses.insert(size());
+      if (effect.writes)
+        effect.buffer->writes.insert(size());
     }
     steps.push_back(std::move(step));
   }
-  profile = Profile(size());
+  liveBytes = LiveBytes(size());
   overlaid.resize(size());
   for (const Buffer &buffer : buffers.getAll())
     count(buffer, 1);
@@ -46,7 +45,7 @@ Schedule::Schedule(Block &block, const Calls &calls,
     recountOverlay(position);
 }
 
-Work Schedule::getWork() const {
+Work BlockSteps::getWork() const {
   Work total;
   for (const Step &step : steps) {
     Work work = step.nest ? step.nest->getWork() : Work();
@@ -64,22 +63,22 @@ static bool haveSameBytes(const Buffer &lhs, const Buffer &rhs) {
           left.getType().getShape() == right.getType().getShape());
 }
 
-SmallVector<Overlay, 2> Schedule::getPossibleOverlays(int position) const {
+SmallVector<Overlay, 2> BlockSteps::getPossibleOverlays(int position) const {
   SmallVector<Overlay, 2> overlays;
   // A copy may become a `memcpy`, whose operands must not overlap.
   if (!allowsOverlays || isa_and_present<memref::CopyOp>(steps[position].op))
     return overlays;
-  const Accesses &accesses = steps[position].accesses;
-  for (const Access &output : accesses)
+  const BufferEffects &effects = steps[position].effects;
+  for (const BufferEffect &output : effects)
     if (output.overwrites && output.buffer->isTemporary())
-      for (const Access &input : accesses)
+      for (const BufferEffect &input : effects)
         if (input.isInStep && input.buffer->isTemporary() &&
             haveSameBytes(*input.buffer, *output.buffer))
           overlays.push_back({output.buffer, input.buffer});
   return overlays;
 }
 
-std::optional<Overlay> Schedule::getOverlay(int position) const {
+std::optional<Overlay> BlockSteps::getOverlay(int position) const {
   for (Overlay overlay : getPossibleOverlays(position))
     if (overlay.output->getFirst() == position &&
         overlay.input->getLast() == position)
@@ -87,23 +86,23 @@ std::optional<Overlay> Schedule::getOverlay(int position) const {
   return std::nullopt;
 }
 
-Buffer *Schedule::getProducedValue(int position) {
+Buffer *BlockSteps::getProducedValue(int position) {
   const Step &step = steps[position];
   if (!step.nest || !step.nest->isElementwise() || !step.nest->isPure())
     return nullptr;
   Buffer &value = buffers.get(step.nest->outputs.front().value);
   if (!value.isTemporary() || value.writes.size() != 1 ||
       value.getFirst() != position || value.getLast() == position ||
-      !step.accesses.find(&value)->overwrites)
+      !step.effects.find(&value)->overwrites)
     return nullptr;
-  for (const Access &access : step.accesses)
-    if (access.buffer->isWrittenIn(position + 1, value.getLast()))
+  for (const BufferEffect &effect : step.effects)
+    if (effect.buffer->isWrittenIn(position + 1, value.getLast()))
       return nullptr;
   return &value;
 }
 
-SmallVector<Operation *> Schedule::getUsers(const Buffer &buffer,
-                                            int first) const {
+SmallVector<Operation *> BlockSteps::getUsers(const Buffer &buffer,
+                                              int first) const {
   SmallVector<Operation *> users;
   for (int position :
        llvm::make_range(buffer.uses.lower_bound(first), buffer.uses.end()))
@@ -111,23 +110,23 @@ SmallVector<Operation *> Schedule::getUsers(const Buffer &buffer,
   return users;
 }
 
-void Schedule::count(const Buffer &buffer, int sign) {
+void BlockSteps::count(const Buffer &buffer, int sign) {
   if (!buffer.uses.empty())
-    profile.add(buffer.getFirst(), buffer.getLast() + 1, sign * buffer.bytes);
+    liveBytes.add(buffer.getFirst(), buffer.getLast() + 1, sign * buffer.bytes);
 }
 
-void Schedule::recountOverlay(int position) {
+void BlockSteps::recountOverlay(int position) {
   std::optional<Overlay> overlay = getOverlay(position);
   int64_t bytes = overlay ? overlay->output->bytes : 0;
-  profile.add(position, position + 1, overlaid[position] - bytes);
+  liveBytes.add(position, position + 1, overlaid[position] - bytes);
   overlaid[position] = bytes;
 }
 
 /// Swaps a step's accesses with `accesses`.
-void Schedule::exchange(int position, Accesses &accesses) {
+void BlockSteps::exchange(int position, BufferEffects &effects) {
   SmallVector<int> affected = {position};
-  auto update = [&](const Access &access, bool isAdded) {
-    Buffer &buffer = *access.buffer;
+  auto update = [&](const BufferEffect &effect, bool isAdded) {
+    Buffer &buffer = *effect.buffer;
     auto noteEnds = [&] {
       if (buffer.isTemporary() && !buffer.uses.empty())
         affected.append({buffer.getFirst(), buffer.getLast()});
@@ -138,50 +137,50 @@ void Schedule::exchange(int position, Accesses &accesses) {
     buffer.writes.erase(position);
     if (isAdded)
       buffer.uses.insert(position);
-    if (isAdded && access.writes)
+    if (isAdded && effect.writes)
       buffer.writes.insert(position);
     count(buffer, 1);
     noteEnds();
   };
-  for (const Access &access : steps[position].accesses)
-    update(access, false);
-  for (const Access &access : accesses)
-    update(access, true);
-  std::swap(steps[position].accesses, accesses);
+  for (const BufferEffect &effect : steps[position].effects)
+    update(effect, false);
+  for (const BufferEffect &effect : effects)
+    update(effect, true);
+  std::swap(steps[position].effects, effects);
   llvm::sort(affected);
   for (int step : llvm::make_range(affected.begin(), llvm::unique(affected)))
     recountOverlay(step);
 }
 
-int64_t Schedule::getCost(SmallVector<Edit> edits) {
+int64_t BlockSteps::getCost(SmallVector<Edit> edits) {
   int begin = size(), end = 0;
   for (const Edit &edit : edits) {
     begin = std::min(begin, edit.position);
     end = std::max(end, edit.position + 1);
   }
-  int64_t before = profile.getPeak(begin, end);
+  int64_t before = liveBytes.getPeak(begin, end);
   for (Edit &edit : edits)
-    exchange(edit.position, edit.accesses);
-  int64_t after = profile.getPeak(begin, end);
+    exchange(edit.position, edit.effects);
+  int64_t after = liveBytes.getPeak(begin, end);
   for (Edit &edit : llvm::reverse(edits))
-    exchange(edit.position, edit.accesses);
+    exchange(edit.position, edit.effects);
   return after - before;
 }
 
-void Schedule::refresh(int position) {
+void BlockSteps::refresh(int position) {
   Step step = describeStep(steps[position].op, buffers);
   steps[position].nest = std::move(step.nest);
-  exchange(position, step.accesses);
+  exchange(position, step.effects);
 }
 
-void Schedule::replace(int position, Operation *op) {
+void BlockSteps::replace(int position, Operation *op) {
   std::exchange(steps[position].op, op)->erase();
   refresh(position);
 }
 
-void Schedule::hoist(int from, int to) {
+void BlockSteps::hoist(int from, int to) {
   steps[from].op->moveBefore(steps[to].op);
-  Accesses moving;
+  BufferEffects moving;
   exchange(from, moving);
   for (int position = to; position < from; ++position) {
     exchange(position, moving);

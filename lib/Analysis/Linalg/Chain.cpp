@@ -1,14 +1,14 @@
 //===- Chain.cpp - Neighbouring ops that one kernel can run ---------------===//
 
-#include "Backend/CUDA/Tile/Analysis/Chain.h"
+#include "Analysis/Linalg/Chain.h"
 
-#include "Backend/CUDA/Tile/Analysis/Buffers.h"
-#include "Backend/CUDA/Tile/Analysis/Combiner.h"
+#include "Analysis/Linalg/Combiner.h"
+#include "Analysis/Memory/Aliases.h"
+#include "Analysis/Memory/Alignment.h"
 #include "memplan/Dialect/MemPlan.h"
 
 using namespace mlir;
 using namespace memplan;
-using namespace memplan::tile;
 
 /// Bounds the registers that a chain needs, and the quadratic checks here.
 static constexpr size_t kMaxStages = 16;
@@ -21,7 +21,7 @@ static bool coincide(const Stage &leftStage, const Access &left,
     return true;
   if (!left.isStatic || !right.isStatic || left.shift != right.shift ||
       getBase(left.buffer) != getBase(right.buffer) ||
-      getElementBytes(left.getType()) != getElementBytes(right.getType()))
+      getElementSize(left.getType()) != getElementSize(right.getType()))
     return false;
   return llvm::all_of_zip(
       leftStage.axes, rightStage.axes, [&](const Axis &lhs, const Axis &rhs) {

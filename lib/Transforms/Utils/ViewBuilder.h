@@ -1,23 +1,13 @@
-//===- Views.h - Following and rebuilding views -----------------*- C++ -*-===//
+//===- ViewBuilder.h - Rebuilding views -------------------------*- C++ -*-===//
 
-#ifndef MEMPLAN_TRANSFORMS_SHRINK_VIEWS_H
-#define MEMPLAN_TRANSFORMS_SHRINK_VIEWS_H
+#ifndef MEMPLAN_TRANSFORMS_UTILS_VIEWBUILDER_H
+#define MEMPLAN_TRANSFORMS_UTILS_VIEWBUILDER_H
 
+#include "Analysis/Memory/Views.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
 
-namespace memplan::shrink {
-
-/// Whether `op` is a slice, a reshape or a cast. The offset and strides of such
-/// a view count from the start of its root, and its elements are distinct.
-bool isPlainView(mlir::Operation *op);
-
-/// A buffer with a longer chain of views is left alone, which keeps following
-/// and rebuilding them cheap.
-inline constexpr int kMaxViewDepth = 24;
-
-/// What `value` is a view of, through up to that many plain views.
-mlir::Value getRoot(mlir::Value value);
+namespace memplan {
 
 /// Gives `view` another shape, with its elements in the same order. Null if its
 /// strides do not allow that.
@@ -37,6 +27,6 @@ mlir::LogicalResult hoistAbove(mlir::Value value, mlir::Operation *point);
 /// Erases the views, intervals and constants under `root` that nothing uses.
 void eraseUnusedViews(mlir::Operation *root);
 
-} // namespace memplan::shrink
+} // namespace memplan
 
-#endif // MEMPLAN_TRANSFORMS_SHRINK_VIEWS_H
+#endif // MEMPLAN_TRANSFORMS_UTILS_VIEWBUILDER_H

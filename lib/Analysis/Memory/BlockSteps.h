@@ -1,19 +1,19 @@
-//===- Schedule.h - A block, as steps that touch buffers --------*- C++ -*-===//
+//===- BlockSteps.h - A block, as steps that touch buffers ------*- C++ -*-===//
 
-#ifndef MEMPLAN_TRANSFORMS_SHRINK_SCHEDULE_H
-#define MEMPLAN_TRANSFORMS_SHRINK_SCHEDULE_H
+#ifndef MEMPLAN_ANALYSIS_MEMORY_BLOCKSTEPS_H
+#define MEMPLAN_ANALYSIS_MEMORY_BLOCKSTEPS_H
 
-#include "Transforms/Shrink/Accesses.h"
-#include "Transforms/Shrink/Profile.h"
+#include "Analysis/Memory/BufferEffects.h"
+#include "Analysis/Memory/LiveBytes.h"
 
-namespace memplan::shrink {
+namespace memplan {
 
 /// An op of the block that touches memory, or has some other effect.
 struct Step {
   /// Null once it is erased.
   mlir::Operation *op;
   std::optional<Nest> nest;
-  Accesses accesses;
+  BufferEffects effects;
 
   /// Whether it only sets all of one buffer to one value.
   bool isFill() const;
@@ -26,17 +26,17 @@ struct Overlay {
 
 /// The steps of a block, and how many bytes its temporaries need at each. Both
 /// stay right as steps are replaced, so a rewrite can be judged beforehand.
-class Schedule {
+class BlockSteps {
 public:
   /// If `allowsOverlays`, an overlay counts as one buffer at its step.
-  Schedule(mlir::Block &block, const Calls &calls,
-           mlir::SymbolTableCollection &symbols, bool allowsOverlays);
+  BlockSteps(mlir::Block &block, const Calls &calls,
+             mlir::SymbolTableCollection &symbols, bool allowsOverlays);
 
   mlir::Block &getBlock() const { return block; }
-  Buffers &getBuffers() { return buffers; }
+  BlockBuffers &getBuffers() { return buffers; }
   int size() const { return steps.size(); }
   const Step &operator[](int position) const { return steps[position]; }
-  const Profile &getProfile() const { return profile; }
+  const LiveBytes &getLiveBytes() const { return liveBytes; }
 
   /// The arithmetic of the steps that are nests.
   Work getWork() const;
@@ -59,7 +59,7 @@ public:
   /// What a step would touch after a rewrite.
   struct Edit {
     int position;
-    Accesses accesses;
+    BufferEffects effects;
   };
   /// How much `edits` would add to the peak between the first and the last.
   int64_t getCost(llvm::SmallVector<Edit> edits);
@@ -73,19 +73,19 @@ public:
   void hoist(int from, int to);
 
 private:
-  void exchange(int position, Accesses &accesses);
+  void exchange(int position, BufferEffects &effects);
   void count(const Buffer &buffer, int sign);
   void recountOverlay(int position);
 
   mlir::Block &block;
-  Buffers buffers;
+  BlockBuffers buffers;
   bool allowsOverlays;
   std::vector<Step> steps;
-  Profile profile;
+  LiveBytes liveBytes;
   /// What each step's overlay takes off the profile.
   std::vector<int64_t> overlaid;
 };
 
-} // namespace memplan::shrink
+} // namespace memplan
 
-#endif // MEMPLAN_TRANSFORMS_SHRINK_SCHEDULE_H
+#endif // MEMPLAN_ANALYSIS_MEMORY_BLOCKSTEPS_H

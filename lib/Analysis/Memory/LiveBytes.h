@@ -1,18 +1,18 @@
-//===- Profile.h - The bytes that are live at each step ---------*- C++ -*-===//
+//===- LiveBytes.h - The bytes that are live at each step -------*- C++ -*-===//
 
-#ifndef MEMPLAN_TRANSFORMS_SHRINK_PROFILE_H
-#define MEMPLAN_TRANSFORMS_SHRINK_PROFILE_H
+#ifndef MEMPLAN_ANALYSIS_MEMORY_LIVEBYTES_H
+#define MEMPLAN_ANALYSIS_MEMORY_LIVEBYTES_H
 
 #include <cstdint>
 #include <vector>
 
-namespace memplan::shrink {
+namespace memplan {
 
 /// A number for each step, at first zero. Both operations take half-open runs
 /// of steps, and logarithmic time.
-class Profile {
+class LiveBytes {
 public:
-  explicit Profile(int size = 0) : size(size), nodes(4 * size_t(size)) {}
+  explicit LiveBytes(int size = 0) : size(size), nodes(4 * size_t(size)) {}
 
   void add(int begin, int end, int64_t bytes);
   /// Zero for an empty run.
@@ -38,6 +38,6 @@ private:
   std::vector<Node> nodes;
 };
 
-} // namespace memplan::shrink
+} // namespace memplan
 
-#endif // MEMPLAN_TRANSFORMS_SHRINK_PROFILE_H
+#endif // MEMPLAN_ANALYSIS_MEMORY_LIVEBYTES_H
