@@ -1,2 +1,19 @@
 add_subdirectory(Packaging)
 add_subdirectory(Runner)
+
+add_memplan_library(MemPlanCompiler
+  Check.cpp
+  Compile.cpp
+  Device.cpp
+  Executable.cpp
+  Parse.cpp
+  Steps.cpp
+  Values.cpp
+  MLIR LINK
+  MemPlanPackaging
+  MemPlanPipelines
+  MemPlanReport
+  MemPlanRunner
+  MemPlanSimulator
+  MemPlanSupport
+  )

@@ -3,6 +3,7 @@
 #include "Command.h"
 
 #include "Progress.h"
+#include "memplan/Compiler.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace memplan;
@@ -14,7 +15,14 @@ Exit tool::fail(const llvm::Twine &message) {
   return Exit::Failed;
 }
 
-Exit tool::fail(llvm::Error error) { return fail(toString(std::move(error))); }
+Exit tool::fail(llvm::Error error) {
+  bool isDiagnosed = error.isA<DiagnosedError>();
+  bool isUsage = error.isA<OptionError>();
+  std::string message = toString(std::move(error));
+  if (isDiagnosed)
+    return Exit::Failed;
+  return isUsage ? failUsage(message) : fail(message);
+}
 
 Exit tool::failUsage(const llvm::Twine &message) {
   fail(message);

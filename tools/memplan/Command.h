@@ -44,6 +44,8 @@ extern const CommandInfo kSolveCommand;
 
 /// Prints an error that has no place in a file, and returns `Exit::Failed`.
 Exit fail(const llvm::Twine &message);
+
+/// Prints the error, unless diagnostics have, and returns the status for it.
 Exit fail(llvm::Error error);
 
 /// Prints what is wrong with the command line, and returns `Exit::Usage`.

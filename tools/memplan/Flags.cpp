@@ -2,6 +2,7 @@
 
 #include "Flags.h"
 
+#include "Progress.h"
 #include "memplan/Range/Range.h"
 #include "memplan/Range/Units.h"
 #include "memplan/Report.h"
@@ -48,13 +49,10 @@ Exit PlacementFlags::read(PlanOptions &options) const {
   return Exit::Done;
 }
 
-ModelFlags::ModelFlags(llvm::StringRef defaultTarget)
-    : targetHelp(("cpu, a chip or a JSON file (default " + defaultTarget + ")")
-                     .str()) {
-  target.setInitialValue(defaultTarget.str());
-}
-
-Exit ModelFlags::read(PlanOptions &options) const {
+Exit ModelFlags::read(CompilerOptions &options) const {
+  if (target.getNumOccurrences() && target.empty())
+    return failUsage("--target needs cpu, a chip or a JSON file");
+  options.onActivity = Progress::setActivity;
   options.entry = entry;
   options.target = target;
   options.shrink = shrink;
@@ -67,4 +65,11 @@ Exit ModelFlags::read(PlanOptions &options) const {
     options.reuseLimit = reuseLimit.getValue();
   options.exportProblem = exportProblem;
   return placement.read(options);
+}
+
+Exit CompilationFlags::read(CompilerOptions &options) const {
+  options.randomWeights = randomWeights;
+  options.seed = seed;
+  options.sanitize = sanitize;
+  return model.read(options);
 }

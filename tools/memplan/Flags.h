@@ -4,7 +4,7 @@
 #define MEMPLAN_TOOLS_FLAGS_H
 
 #include "Command.h"
-#include "memplan/Options.h"
+#include "memplan/Compiler.h"
 #include "memplan/Passes/OptionValues.h"
 
 namespace memplan::tool {
@@ -36,10 +36,8 @@ struct PlacementFlags {
 
 /// What every subcommand that reads a model takes.
 struct ModelFlags {
-  explicit ModelFlags(llvm::StringRef defaultTarget);
-
   /// As above.
-  Exit read(PlanOptions &options) const;
+  Exit read(CompilerOptions &options) const;
 
   cl::opt<std::string> path{cl::Positional, cl::Required,
                             cl::desc("MODEL.mlir")};
@@ -47,9 +45,9 @@ struct ModelFlags {
   cl::opt<std::string> entry{
       "entry", cl::value_desc("name"),
       cl::desc("The function, if the module has several")};
-  std::string targetHelp;
-  cl::opt<std::string> target{"target", cl::value_desc("name"),
-                              cl::desc(targetHelp)};
+  cl::opt<std::string> target{
+      "target", cl::value_desc("name"),
+      cl::desc("cpu, a chip or a JSON file (default cpu)")};
   cl::opt<ShrinkLevel> shrink{"shrink",
                               cl::desc("What may be done to need less memory"),
                               cl::init(ShrinkLevel::Free), getShrinkValues()};
@@ -69,6 +67,24 @@ struct ModelFlags {
   cl::opt<std::string> exportProblem{
       "export-problem", cl::value_desc("file"),
       cl::desc("Write the placement problem as CSV")};
+};
+
+/// What `compile` and `run` take.
+struct CompilationFlags {
+  /// As above.
+  Exit read(CompilerOptions &options) const;
+
+  ModelFlags model;
+  cl::opt<RandomWeights> randomWeights{
+      "random-weights", cl::ValueOptional, cl::init(RandomWeights::None),
+      cl::desc("Make up the weights that the file leaves out"),
+      cl::values(clEnumValN(RandomWeights::Elided, "", ""),
+                 clEnumValN(RandomWeights::All, "all",
+                            "Also those that repeat one number"))};
+  cl::opt<uint64_t> seed{"seed", cl::value_desc("number"),
+                         cl::desc("The seed of made-up weights and inputs")};
+  cl::opt<bool> sanitize{
+      "sanitize", cl::desc("Report any use of a buffer outside its plan")};
 };
 
 } // namespace memplan::tool

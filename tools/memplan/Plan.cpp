@@ -2,8 +2,7 @@
 
 #include "Flags.h"
 #include "Model.h"
-#include "memplan/Pipelines.h"
-#include "memplan/Report.h"
+#include "Progress.h"
 
 using namespace memplan;
 using namespace memplan::tool;
@@ -12,21 +11,19 @@ namespace {
 struct PlanCommand : Command {
   Exit run() override;
 
-  ModelFlags flags{"cpu"};
+  ModelFlags flags;
 };
 } // namespace
 
 Exit PlanCommand::run() {
-  PlanOptions options;
+  CompilerOptions options;
   if (Exit status = flags.read(options); status != Exit::Done)
     return status;
-  std::unique_ptr<Model> model = Model::load(flags.path, options.entry);
-  if (!model || failed(model->run([&](mlir::OpPassManager &pm) {
-        buildPlacePipeline(pm, options);
-      })))
-    return Exit::Failed;
-
-  llvm::Expected<Plan> plan = readPlan(model->getModule(), options);
+  Model model;
+  if (llvm::Error error = model.read(flags.path))
+    return fail(std::move(error));
+  llvm::Expected<Plan> plan = withProgress(
+      "planning", [&] { return planModel(model.getModule(), options); });
   if (!plan)
     return fail(plan.takeError());
   printText(*plan, llvm::outs());

@@ -11,7 +11,8 @@ using namespace std::chrono_literals;
 
 static bool canRedraw() { return llvm::sys::Process::StandardErrHasColors(); }
 
-Progress::Progress(std::string activity) : activity(std::move(activity)) {
+Progress::Progress(llvm::StringRef text) {
+  setActivity(text);
   if (canRedraw())
     painter = std::thread([this] { redrawUntilDone(); });
 }
@@ -28,9 +29,9 @@ Progress::~Progress() {
   eraseLine();
 }
 
-void Progress::setActivity(std::string text) {
+void Progress::setActivity(llvm::StringRef text) {
   std::scoped_lock lock(mutex);
-  activity = std::move(text);
+  activity = text;
 }
 
 void Progress::eraseLine() {

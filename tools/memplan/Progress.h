@@ -3,6 +3,8 @@
 #ifndef MEMPLAN_TOOLS_PROGRESS_H
 #define MEMPLAN_TOOLS_PROGRESS_H
 
+#include "llvm/ADT/StringRef.h"
+
 #include <condition_variable>
 #include <mutex>
 #include <string>
@@ -14,10 +16,10 @@ namespace memplan::tool {
 /// It shows nothing in its first second, or where that is not a terminal.
 class Progress {
 public:
-  explicit Progress(std::string activity);
+  explicit Progress(llvm::StringRef text);
   ~Progress();
 
-  void setActivity(std::string text);
+  static void setActivity(llvm::StringRef text);
 
   /// Makes room for a message.
   static void eraseLine();
@@ -25,12 +27,20 @@ public:
 private:
   void redrawUntilDone();
 
-  std::mutex mutex;
+  /// There is one line, however many of these exist.
+  static inline std::mutex mutex;
+  static inline std::string activity;
   std::condition_variable finished;
-  std::string activity;
   bool done = false;
   std::thread painter;
 };
+
+/// Shows progress for as long as `work` takes, and returns its result.
+template <typename Work>
+auto withProgress(llvm::StringRef activity, Work work) {
+  Progress progress(activity);
+  return work();
+}
 
 } // namespace memplan::tool
 

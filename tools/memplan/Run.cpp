@@ -1,12 +1,11 @@
 //===- Run.cpp - memplan run ----------------------------------------------===//
 
-#include "Check.h"
-#include "Compilation.h"
-#include "Compiler/Packaging/Library.h"
-#include "Simulator/Simulator.h"
+#include "Flags.h"
+#include "Model.h"
+#include "Progress.h"
 #include "Support/Arrays/Npy.h"
 #include "Support/Files.h"
-#include "memplan/Target.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -16,13 +15,11 @@ namespace {
 struct RunCommand : Command {
   Exit run() override;
 
-  Exit runLibrary();
-  Exit runSource(PlanOptions &options);
-  Exit openDevice(PlanOptions &options, ModuleOp module);
-  Exit execute(const Executable &model, ArrayRef<BlockArgument> uses);
-  Exit reportPlan(CompiledModel &compiled, const PlanOptions &options);
-  void printOutcome(const runtime::Artifact &artifact);
-  Exit writeFiles(const runtime::Artifact &artifact);
+  Exit readOptions(CompilerOptions &options) const;
+  llvm::Expected<Executable> open(const CompilerOptions &options);
+  llvm::Error execute(Executable &executable);
+  llvm::Error printOutcome(Executable &executable, const Execution &execution);
+  llvm::Error writeFiles(const Execution &execution) const;
 
   /// Standard output, unless a file is written there.
   raw_ostream &getLog() {
@@ -54,164 +51,106 @@ struct RunCommand : Command {
   cl::opt<std::string> trace{"trace", cl::value_desc("file"),
                              cl::desc("Write the profile as a Chrome trace")};
 
-  Device device;
-  /// As the model left them, and, for a check, as it was given them.
-  std::vector<Array> arguments, originalArguments;
-  Execution execution;
+  /// Absent where the file is a compiled library.
+  std::optional<Model> model;
 };
 } // namespace
 
-Exit RunCommand::execute(const Executable &model,
-                         ArrayRef<BlockArgument> uses) {
-  const runtime::Artifact &artifact = model.artifact;
-  if (outputs.size() > countOutputs(artifact))
-    return fail(llvm::formatv("'{0}' has {1} outputs, and {2} files were given",
-                              artifact.entry, countOutputs(artifact),
-                              outputs.size()));
-  InputRequest request{inputs, std::nullopt, flags.seed, uses};
-  if (dynamicSize.getNumOccurrences() != 0)
-    request.dynamicSize = dynamicSize;
-  llvm::Expected<std::vector<Array>> made = makeInputs(artifact, request);
-  if (!made)
-    return fail(made.takeError());
-  arguments = std::move(*made);
-  if (check)
-    originalArguments = arguments;
-
-  llvm::Expected<Execution> done =
-      device.run(model, arguments, profile || !trace.empty());
-  if (!done)
-    return fail(toString(done.takeError()) + "\nnote: the device was " +
-                device.describe(artifact));
-  execution = std::move(*done);
-  return Exit::Done;
+Exit RunCommand::readOptions(CompilerOptions &options) const {
+  if (!std::isfinite(tolerance.getValue()) || tolerance < 0)
+    return failUsage("--tolerance must be a finite number, and not negative");
+  if (tolerance.getNumOccurrences())
+    options.tolerance = tolerance.getValue();
+  if (dynamicSize.getNumOccurrences())
+    options.dynamicSize = dynamicSize.getValue();
+  options.device = deviceKind;
+  options.profile = profile || !trace.empty();
+  return flags.read(options);
 }
 
-void RunCommand::printOutcome(const runtime::Artifact &artifact) {
+llvm::Expected<Executable> RunCommand::open(const CompilerOptions &options) {
+  if (llvm::Error error = checkInputFiles(inputs))
+    return error;
+  StringRef path = flags.model.path;
+  if (isLibrary(path)) {
+    if (check || options.sanitize || !options.report.empty())
+      return llvm::make_error<OptionError>(
+          "--check, --sanitize and --report need the model's MLIR, and this is "
+          "a compiled library");
+    return Executable::load(path, options);
+  }
+  if (llvm::Error error = model.emplace().read(path))
+    return error;
+  Progress progress("compiling");
+  return Executable::compile(model->getModule(), options);
+}
+
+llvm::Error RunCommand::printOutcome(Executable &executable,
+                                     const Execution &execution) {
   raw_ostream &os = getLog();
+  if (model) {
+    llvm::Expected<Plan> plan = executable.getPlan();
+    if (!plan)
+      return plan.takeError();
+    printText(*plan, os);
+    os << "\n";
+  }
   if (profile)
     os << execution.profileTable << "\n";
-  os << "device: " << device.describe(artifact) << "\n";
-  for (const Output &output :
-       getOutputs(artifact, execution.results, arguments))
+  os << "device: " << executable.describeDevice() << "\n";
+  for (const Output &output : execution.outputs)
     printOutput(output, os);
+  return llvm::Error::success();
 }
 
-Exit RunCommand::writeFiles(const runtime::Artifact &artifact) {
+llvm::Error RunCommand::writeFiles(const Execution &execution) const {
   OutputFiles files;
-  for (auto [path, output] :
-       llvm::zip(outputs, getOutputs(artifact, execution.results, arguments)))
+  for (auto [path, output] : llvm::zip(outputs, execution.outputs))
     if (llvm::Error error = files.add(
             path, [&](raw_ostream &os) { writeNpy(output.array, os); }))
-      return fail(std::move(error));
+      return error;
   if (!trace.empty())
     if (llvm::Error error = files.add(
             trace, [&](raw_ostream &os) { os << execution.profileTrace; }))
-      return fail(std::move(error));
-  return toExit(files.commit());
+      return error;
+  return files.commit();
 }
 
-Exit RunCommand::runLibrary() {
-  if (check || flags.sanitize || !flags.model.placement.report.empty())
-    return failUsage("--check, --sanitize and --report need the model's MLIR, "
-                     "and this is a compiled library");
-  llvm::Expected<LoadedLibrary> library = loadLibrary(flags.model.path);
-  if (!library)
-    return fail(library.takeError());
-  const runtime::Artifact &artifact = library->artifact;
-  if (!flags.model.entry.empty() && flags.model.entry != artifact.entry)
-    return fail("the library's one entry is '" + artifact.entry + "'");
+llvm::Error RunCommand::execute(Executable &executable) {
+  if (outputs.size() > executable.countOutputs())
+    return llvm::createStringError(llvm::formatv(
+        "'{0}' has {1} outputs, and {2} files were given",
+        executable.getEntryName(), executable.countOutputs(), outputs.size()));
+  llvm::Expected<std::vector<Array>> arguments = executable.makeInputs(inputs);
+  if (!arguments)
+    return arguments.takeError();
+  llvm::Expected<Execution> execution = withProgress("running", [&] {
+    return executable.run(check ? *arguments : std::move(*arguments));
+  });
+  if (!execution)
+    return execution.takeError();
+  if (llvm::Error error = printOutcome(executable, *execution))
+    return error;
 
-  Exit status =
-      device.open(deviceKind, artifact.isForCpu() ? Needs::CPU : Needs::GPU);
-  if (status == Exit::Done)
-    status = execute({artifact, library->entry, library->folder}, {});
-  if (status != Exit::Done)
-    return status;
-  printOutcome(artifact);
-  return writeFiles(artifact);
-}
-
-Exit RunCommand::openDevice(PlanOptions &options, ModuleOp module) {
-  Needs needs = hasKernels(module) ? Needs::GPU : Needs::Nothing;
-  if (flags.hasTarget()) {
-    llvm::Expected<Target> target = loadTarget(options.target);
-    if (!target)
-      return fail(target.takeError());
-    needs = target->chip ? Needs::GPU : Needs::CPU;
+  if (check) {
+    // It waits, so as not to meet the progress line.
+    llvm::buffer_ostream log(getLog());
+    Progress progress("checking");
+    if (llvm::Error error =
+            executable.check(std::move(*arguments), execution->outputs, log))
+      return error;
   }
-  Exit status = device.open(deviceKind, needs);
-  if (!flags.hasTarget())
-    options.target = device.getTarget();
-  return status;
-}
-
-/// Prints the plan, with what the simulator counted, and writes its report.
-Exit RunCommand::reportPlan(CompiledModel &compiled,
-                            const PlanOptions &options) {
-  if (device.getKind() == DeviceKind::Simulator) {
-    std::map<std::string, sim::Counters> counted = sim::getStatistics().kernels;
-    for (auto [index, kernel] :
-         llvm::enumerate(compiled.program.artifact.kernels))
-      if (auto found = counted.find(kernel.name); found != counted.end())
-        setKernelFigures(
-            compiled, index,
-            {{"bank_conflicts", found->second.bankConflicts},
-             {"global_bytes_requested", found->second.globalBytesRequested},
-             {"global_bytes_moved", found->second.globalBytesMoved}});
-    if (llvm::Error error = updateReport(*compiled.placed, options))
-      return fail(std::move(error));
-  }
-  Exit status = printPlan(*compiled.placed, options, getLog());
-  getLog() << "\n";
-  return status;
-}
-
-Exit RunCommand::runSource(PlanOptions &options) {
-  std::unique_ptr<Model> model = flags.load(options, /*needsWeights=*/true);
-  if (!model)
-    return Exit::Failed;
-  if (Exit status = openDevice(options, model->getModule());
-      status != Exit::Done)
-    return status;
-
-  OwningOpRef<ModuleOp> source = model->getModule().clone();
-  CompiledModel compiled;
-  if (failed(model->run(
-          [&](OpPassManager &pm) { addCompilePass(pm, options, &compiled); })))
-    return Exit::Failed;
-  std::optional<LoadedObject> code = loadHostCode(model->getModule(), compiled);
-  if (!code)
-    return Exit::Failed;
-
-  const runtime::Artifact &artifact = compiled.program.artifact;
-  Exit status =
-      execute({artifact, code->getEntry<MemPlanHostEntry>()},
-              source->lookupSymbol<func::FuncOp>(options.entry).getArguments());
-  if (status == Exit::Done)
-    status = reportPlan(compiled, options);
-  if (status != Exit::Done)
-    return status;
-  printOutcome(artifact);
-  if (check)
-    status = checkOutputs(
-        {*source, std::move(originalArguments), options,
-         tolerance.getNumOccurrences() ? std::optional<double>(tolerance)
-                                       : std::nullopt},
-        device, artifact, getOutputs(artifact, execution.results, arguments),
-        getLog());
-  return status == Exit::Done ? writeFiles(artifact) : status;
+  return writeFiles(*execution);
 }
 
 Exit RunCommand::run() {
-  PlanOptions options;
-  if (Exit status = flags.read(options); status != Exit::Done)
+  CompilerOptions options;
+  if (Exit status = readOptions(options); status != Exit::Done)
     return status;
-  if (!std::isfinite(tolerance.getValue()) || tolerance < 0)
-    return failUsage("--tolerance must be a finite number, and not negative");
-  if (llvm::Error error = checkInputFiles(inputs))
-    return fail(std::move(error));
-  return isLibrary(flags.model.path) ? runLibrary() : runSource(options);
+  llvm::Expected<Executable> executable = open(options);
+  llvm::Error error =
+      executable ? execute(*executable) : executable.takeError();
+  return error ? fail(std::move(error)) : Exit::Done;
 }
 
 const CommandInfo tool::kRunCommand = {

@@ -93,10 +93,12 @@ void SolveCommand::solve(SolveResult &result,
   Clock::time_point start = Clock::now();
   Progress line("placing");
   auto onProgress = [&](const solver::Progress &now) {
-    line.setActivity(llvm::formatv(
-        "best {0}, bound {1}, {2:P0} of the effort (Ctrl-C keeps "
-        "the best)",
-        formatSize(now.peak), formatSize(now.lowerBound), now.spent));
+    Progress::setActivity(
+        llvm::formatv("best {0}, bound {1}, {2:P0} of the effort (Ctrl-C keeps "
+                      "the best)",
+                      formatSize(now.peak), formatSize(now.lowerBound),
+                      now.spent)
+            .str());
     std::chrono::duration<double> elapsed = Clock::now() - start;
     result.wasStopped = wasInterrupted || (timeout.getNumOccurrences() &&
                                            elapsed.count() >= timeout);

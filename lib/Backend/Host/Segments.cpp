@@ -3,7 +3,7 @@
 #include "Backend/Host/HostProgram.h"
 #include "Backend/Host/MemRefs.h"
 #include "Dialect/Diagnostics.h"
-#include "Support/Arrays/Array.h"
+#include "memplan/Array.h"
 #include "memplan/Range/Units.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 

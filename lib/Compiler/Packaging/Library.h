@@ -4,18 +4,12 @@
 #define MEMPLAN_COMPILER_PACKAGING_LIBRARY_H
 
 #include "Runtime/Artifact.h"
+#include "memplan/Compiler.h"
 
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
 namespace memplan {
-
-enum class WeightsPlacement : uint8_t {
-  /// Inside the library up to 256 MiB, and beside it above that.
-  Auto,
-  Inline,
-  File
-};
 
 /// Links `hostObject`, a position-independent object that defines the host
 /// entry, with the artifact and the runtime. For a `path` of `model.so` it also
@@ -31,9 +25,6 @@ struct LoadedLibrary {
   /// The folder of the library, and so of its weights file.
   std::string folder;
 };
-
-/// Whether the file at `path` is a shared library, and so not MLIR.
-bool isLibrary(llvm::StringRef path);
 
 /// Loads what `writeLibrary` wrote, for the rest of the process's life.
 llvm::Expected<LoadedLibrary> loadLibrary(llvm::StringRef path);

@@ -9,7 +9,7 @@
 #ifndef MEMPLAN_COMPILER_RUNNER_RANDOMVALUES_H
 #define MEMPLAN_COMPILER_RUNNER_RANDOMVALUES_H
 
-#include "Support/Arrays/Array.h"
+#include "memplan/Array.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace memplan {

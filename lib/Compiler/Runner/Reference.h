@@ -4,7 +4,7 @@
 #define MEMPLAN_COMPILER_RUNNER_REFERENCE_H
 
 #include "Compiler/Runner/LoadedObject.h"
-#include "Support/Arrays/Array.h"
+#include "memplan/Array.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace memplan {

@@ -1,6 +1,6 @@
 //===- Array.cpp - Dense arrays in host memory ----------------------------===//
 
-#include "Support/Arrays/Array.h"
+#include "memplan/Array.h"
 
 #include "memplan/Range/Units.h"
 #include "llvm/ADT/APFloat.h"

@@ -3,7 +3,7 @@
 #ifndef MEMPLAN_SUPPORT_ARRAYS_COMPARE_H
 #define MEMPLAN_SUPPORT_ARRAYS_COMPARE_H
 
-#include "Support/Arrays/Array.h"
+#include "memplan/Array.h"
 
 namespace memplan {
 

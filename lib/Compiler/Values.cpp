@@ -1,6 +1,6 @@
 //===- Values.cpp - A run's inputs and outputs ----------------------------===//
 
-#include "Values.h"
+#include "Compiler/Values.h"
 
 #include "Compiler/Runner/RandomValues.h"
 #include "Support/Arrays/Npy.h"
@@ -12,7 +12,6 @@
 
 using namespace llvm;
 using namespace memplan;
-using namespace memplan::tool;
 
 static constexpr StringLiteral kRandomInput = "random";
 
@@ -21,7 +20,7 @@ static bool isNumber(StringRef text) {
   return to_float(text, unused);
 }
 
-Error tool::checkInputFiles(ArrayRef<std::string> given) {
+Error memplan::checkInputFiles(ArrayRef<std::string> given) {
   for (const std::string &path : given)
     if (path != kRandomInput && path != "-" && !isNumber(path) &&
         !sys::fs::exists(path))
@@ -102,8 +101,9 @@ static Error checkElementTypes(ArrayRef<runtime::Value> values) {
   return Error::success();
 }
 
-Expected<std::vector<Array>> tool::makeInputs(const runtime::Artifact &artifact,
-                                              const InputRequest &request) {
+Expected<std::vector<Array>>
+memplan::makeInputs(const runtime::Artifact &artifact,
+                    const InputRequest &request) {
   if (Error error = checkElementTypes(artifact.arguments))
     return error;
   if (Error error = checkElementTypes(artifact.results))
@@ -132,25 +132,19 @@ Expected<std::vector<Array>> tool::makeInputs(const runtime::Artifact &artifact,
   return inputs;
 }
 
-std::vector<Output> tool::getOutputs(const runtime::Artifact &artifact,
-                                     const std::vector<Array> &results,
-                                     const std::vector<Array> &arguments) {
+std::vector<Output> memplan::collectOutputs(const runtime::Artifact &artifact,
+                                            std::vector<Array> results,
+                                            std::vector<Array> arguments) {
   std::vector<Output> outputs;
   for (auto [value, array] : zip(artifact.results, results))
-    outputs.push_back({value.name, array});
+    outputs.push_back({value.name, std::move(array)});
   for (auto [value, array] : zip(artifact.arguments, arguments))
     if (value.written)
-      outputs.push_back({value.name, array});
+      outputs.push_back({value.name, std::move(array)});
   return outputs;
 }
 
-size_t tool::countOutputs(const runtime::Artifact &artifact) {
-  return artifact.results.size() +
-         count_if(artifact.arguments,
-                  [](const runtime::Value &value) { return value.written; });
-}
-
-std::string tool::formatNumber(const Array &array, size_t index) {
+std::string memplan::formatNumber(const Array &array, size_t index) {
   std::string text;
   raw_string_ostream os(text);
   if (!array.element.isInteger()) {
@@ -165,7 +159,7 @@ std::string tool::formatNumber(const Array &array, size_t index) {
   return text;
 }
 
-void tool::printOutput(const Output &output, raw_ostream &os) {
+void memplan::printOutput(const Output &output, raw_ostream &os) {
   constexpr size_t mostShown = 8;
   size_t count = output.array.countNumbers();
   printEscapedString(output.name, os);

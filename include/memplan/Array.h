@@ -1,7 +1,7 @@
 //===- Array.h - Dense arrays in host memory --------------------*- C++ -*-===//
 
-#ifndef MEMPLAN_SUPPORT_ARRAYS_ARRAY_H
-#define MEMPLAN_SUPPORT_ARRAYS_ARRAY_H
+#ifndef MEMPLAN_ARRAY_H
+#define MEMPLAN_ARRAY_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
@@ -65,4 +65,4 @@ int64_t getHostMemoryBytes();
 
 } // namespace memplan
 
-#endif // MEMPLAN_SUPPORT_ARRAYS_ARRAY_H
+#endif // MEMPLAN_ARRAY_H

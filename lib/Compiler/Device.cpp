@@ -1,9 +1,9 @@
 //===- Device.cpp - Where a model runs ------------------------------------===//
 
-#include "Device.h"
+#include "Compiler/Device.h"
 
 #include "Compiler/Runner/LoadedObject.h"
-#include "Progress.h"
+#include "Compiler/Values.h"
 #include "Runtime/Device.h"
 #include "Simulator/Simulator.h"
 #include "memplan/Pipelines.h"
@@ -11,7 +11,6 @@
 
 using namespace llvm;
 using namespace memplan;
-using namespace memplan::tool;
 
 runtime::Status Device::openGPU() {
   runtime::Result<runtime::Driver> loaded = runtime::loadDriver();
@@ -35,28 +34,30 @@ runtime::Status Device::openGPU() {
           found.name + " is older than " + getChips().front().name.str()};
 }
 
-Exit Device::open(DeviceKind wanted, Needs needs) {
+Error Device::open(DeviceKind wanted, Needs needs) {
   if (wanted == DeviceKind::CPU && needs == Needs::GPU)
-    return failUsage("--device=cpu cannot run a model for a GPU; without one, "
-                     "use --device=sim");
+    return make_error<OptionError>(
+        "--device=cpu cannot run a model for a GPU; without one, "
+        "use --device=sim");
   if (wanted == DeviceKind::CPU ||
       (wanted == DeviceKind::Auto && needs == Needs::CPU))
-    return Exit::Done;
+    return Error::success();
   if (needs == Needs::CPU)
-    return failUsage("a model for the CPU runs only on --device=cpu");
+    return make_error<OptionError>(
+        "a model for the CPU runs only on --device=cpu");
 
   if (wanted != DeviceKind::Simulator) {
     runtime::Status status = openGPU();
     if (!status.ok() && wanted == DeviceKind::CUDA)
-      return fail("no GPU can be used, so try --device=sim: " +
-                  status.getMessage());
+      return createStringError("no GPU can be used, so try --device=sim: " +
+                               status.getMessage());
     if (status.ok() || needs == Needs::Nothing)
-      return Exit::Done;
+      return Error::success();
   }
   kind = DeviceKind::Simulator;
   target = kDefaultChip;
   driver = sim::getDriver();
-  return Exit::Done;
+  return Error::success();
 }
 
 std::string Device::describe(const runtime::Artifact &artifact) const {
@@ -71,10 +72,10 @@ static ElementType getElementType(const runtime::Value &value) {
   return *ElementType::fromName(value.elementType);
 }
 
-Expected<Execution> Device::run(const Executable &model,
-                                std::vector<Array> &arguments,
-                                bool profile) const {
-  Progress progress("running");
+Expected<Execution> Device::run(const LoadedModel &model,
+                                std::vector<Array> arguments,
+                                const CompilerOptions &options) const {
+  options.onActivity("running");
   if (const Chip *chip = findChip(model.artifact.target);
       chip && kind == DeviceKind::Simulator)
     sim::reset({chip->computeCapability / 10, chip->computeCapability % 10,
@@ -89,7 +90,7 @@ Expected<Execution> Device::run(const Executable &model,
         outcome.emplace(
             runtime::runOnce(model.artifact, model.entry, lent,
                              {kind == DeviceKind::CPU ? nullptr : &driver,
-                              model.weightsFolder, profile}));
+                              model.weightsFolder, options.profile}));
       }))
     return crash;
   if (!outcome->ok())
@@ -98,9 +99,11 @@ Expected<Execution> Device::run(const Executable &model,
     argument.bytes = std::move(array.bytes);
 
   runtime::RunOutcome &done = **outcome;
-  Execution execution{{}, done.profileTable, done.profileTrace};
+  std::vector<Array> results;
   for (auto [value, array] : zip(model.artifact.results, done.results))
-    execution.results.push_back(
+    results.push_back(
         {getElementType(value), array.shape, std::move(array.bytes)});
-  return execution;
+  return Execution{
+      collectOutputs(model.artifact, std::move(results), std::move(arguments)),
+      done.profileTable, done.profileTrace};
 }

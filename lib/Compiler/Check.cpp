@@ -1,22 +1,20 @@
 //===- Check.cpp - A run against the unplanned program --------------------===//
 
-#include "Check.h"
+#include "Compiler/Check.h"
 
-#include "Compilation.h"
-#include "Compiler/Runner/LoadedObject.h"
 #include "Compiler/Runner/Reference.h"
-#include "Progress.h"
+#include "Compiler/Steps.h"
+#include "Compiler/Values.h"
 #include "Support/Arrays/Compare.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace memplan;
-using namespace memplan::tool;
 
 /// Runs the program on the device, with every buffer in bytes of its own.
 static LogicalResult runWithoutReuse(CheckRequest &request,
                                      const Device &device,
-                                     std::vector<Array> &results) {
+                                     std::vector<Output> &expected) {
   PlanOptions options{.target = request.options.target,
                       .entry = request.options.entry,
                       .effort = Effort::Fast,
@@ -36,11 +34,11 @@ static LogicalResult runWithoutReuse(CheckRequest &request,
     return failure();
   llvm::Expected<Execution> execution = device.run(
       {compiled.program.artifact, code->getEntry<MemPlanHostEntry>()},
-      request.inputs);
+      std::move(request.inputs), CompilerOptions());
   if (!execution)
     return emitError(request.source.getLoc())
            << toString(execution.takeError());
-  results = std::move(execution->results);
+  expected = std::move(execution->outputs);
   return success();
 }
 
@@ -48,14 +46,15 @@ static LogicalResult runWithoutReuse(CheckRequest &request,
 /// as an allocation with padded rows. The first line printed says which it was.
 static LogicalResult runReference(CheckRequest &request, const Device &device,
                                   const runtime::Artifact &artifact,
-                                  std::vector<Array> &results,
+                                  ArrayRef<Output> outputs,
+                                  std::vector<Output> &expected,
                                   raw_ostream &os) {
   std::string obstacle;
   std::optional<Reference> stock;
   if (hasKernels(request.source)) {
     obstacle = "it has kernels";
   } else {
-    Progress progress("compiling the reference");
+    request.options.onActivity("compiling the reference");
     ScopedDiagnosticHandler keepFirstError(
         request.source.getContext(), [&](Diagnostic &message) {
           if (obstacle.empty() &&
@@ -69,28 +68,34 @@ static LogicalResult runReference(CheckRequest &request, const Device &device,
     os << "reference: the program on the same device, with no reuse, since "
           "stock MLIR cannot run it: "
        << obstacle << "\n";
-    return runWithoutReuse(request, device, results);
+    return runWithoutReuse(request, device, expected);
   }
   os << "reference: the unplanned program on the CPU, lowered by stock MLIR\n";
-  Progress progress("running the reference");
+  request.options.onActivity("running the reference");
+  std::vector<Array> results;
+  for (const Output &output : outputs.take_front(artifact.results.size()))
+    results.push_back({output.array.element, output.array.shape,
+                       std::string(output.array.element.bytes, 0)});
   if (llvm::Error error = stock->run(request.inputs, results))
     return emitError(request.source.getLoc()) << toString(std::move(error));
+  expected =
+      collectOutputs(artifact, std::move(results), std::move(request.inputs));
   return success();
 }
 
-static Exit compareOutput(const Output &output, const Array &reference,
-                          std::optional<double> given, raw_ostream &os) {
+static llvm::Error compareOutput(const Output &output, const Array &reference,
+                                 std::optional<double> given, raw_ostream &os) {
   if (output.array.shape != reference.shape)
-    return fail(llvm::formatv("check failed: '{0}' is {1}, and should be {2}",
-                              output.name, output.array.describeType(),
-                              reference.describeType()));
+    return llvm::createStringError(llvm::formatv(
+        "check failed: '{0}' is {1}, and should be {2}", output.name,
+        output.array.describeType(), reference.describeType()));
   Difference difference = compare(output.array, reference);
   double tolerance = given.value_or(getDefaultTolerance(reference.element));
   std::string error =
       llvm::formatv("'{0}' has a relative error of {1:e1} (allowed {2:e1})",
                     output.name, difference.relativeError, tolerance);
   if (difference.relativeError > tolerance)
-    return fail(llvm::formatv(
+    return llvm::createStringError(llvm::formatv(
         "check failed: {0}; element {1} is {2}, and should be {3}", error,
         difference.worstIndex,
         formatNumber(output.array, difference.worstIndex),
@@ -101,27 +106,23 @@ static Exit compareOutput(const Output &output, const Array &reference,
                         "both, and so show nothing",
                         difference.nonFinite, reference.countNumbers());
   os << "\n";
-  return Exit::Done;
+  return llvm::Error::success();
 }
 
-Exit tool::checkOutputs(CheckRequest request, const Device &device,
-                        const runtime::Artifact &artifact,
-                        ArrayRef<Output> outputs, raw_ostream &os) {
+llvm::Error memplan::checkOutputs(CheckRequest request, const Device &device,
+                                  const runtime::Artifact &artifact,
+                                  ArrayRef<Output> outputs, raw_ostream &os) {
   if (outputs.empty())
-    return fail("'" + artifact.entry + "' has no output to check");
-  std::vector<Array> results;
-  for (const Output &output : outputs.take_front(artifact.results.size()))
-    results.push_back({output.array.element, output.array.shape,
-                       std::string(output.array.element.bytes, 0)});
+    return llvm::createStringError("'" + artifact.entry +
+                                   "' has no output to check");
+  std::vector<Output> expected;
+  if (failed(runReference(request, device, artifact, outputs, expected, os)))
+    return llvm::createStringError(
+        "the reference did not run, so nothing was checked");
 
-  if (failed(runReference(request, device, artifact, results, os)))
-    return fail("the reference did not run, so nothing was checked");
-
-  for (auto [output, reference] :
-       llvm::zip(outputs, getOutputs(artifact, results, request.inputs)))
-    if (Exit status =
-            compareOutput(output, reference.array, request.tolerance, os);
-        status != Exit::Done)
-      return status;
-  return Exit::Done;
+  for (auto [output, reference] : llvm::zip(outputs, expected))
+    if (llvm::Error error = compareOutput(output, reference.array,
+                                          request.options.tolerance, os))
+      return error;
+  return llvm::Error::success();
 }
