@@ -5,9 +5,10 @@ function(memplan_generate_dialect_part name input generator)
     -gen-${generator}-defs ${ARGN})
 endfunction()
 
-memplan_generate_dialect_part(Attributes MemPlanBase attrdef
+memplan_generate_dialect_part(Attributes MemPlan attrdef
   -attrdefs-dialect=memplan)
 memplan_generate_dialect_part(Dialect MemPlanBase dialect -dialect=memplan)
+memplan_generate_dialect_part(Enums MemPlan enum)
 memplan_generate_dialect_part(Interfaces MemPlanBase op-interface)
 memplan_generate_dialect_part(Ops MemPlan op)
 memplan_generate_dialect_part(Types MemPlanBase typedef

@@ -14,7 +14,7 @@ static constexpr ArgumentAccess kAnyAccess{true, true};
 
 std::optional<ArgumentAccess>
 memplan::getDeclaredAccess(FunctionOpInterface function, unsigned argument) {
-  auto text = function.getArgAttrOfType<StringAttr>(argument, kAccessAttr);
+  auto text = kAccessAttr.get(function, argument);
   if (!text)
     return std::nullopt;
   return ArgumentAccess{text != "write", text != "read"};

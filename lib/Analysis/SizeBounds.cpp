@@ -32,8 +32,7 @@ static std::optional<int64_t> getDeclaredBound(Value shaped, int64_t dim) {
       dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
   if (!function || argument.getArgNumber() >= function.getNumArguments())
     return std::nullopt;
-  auto bounds = function.getArgAttrOfType<DenseI64ArrayAttr>(
-      argument.getArgNumber(), kBoundsAttr);
+  auto bounds = kBoundsAttr.get(function, argument.getArgNumber());
   return bounds ? std::optional(bounds[dim]) : std::nullopt;
 }
 

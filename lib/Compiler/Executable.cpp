@@ -139,11 +139,11 @@ llvm::Expected<Plan> Executable::getPlan() {
     std::map<std::string, sim::Counters> counted = sim::getStatistics().kernels;
     for (auto [index, kernel] : llvm::enumerate(impl->model.artifact.kernels))
       if (auto found = counted.find(kernel.name); found != counted.end())
-        setKernelFigures(
-            compiled, index,
-            {{"bank_conflicts", found->second.bankConflicts},
-             {"global_bytes_requested", found->second.globalBytesRequested},
-             {"global_bytes_moved", found->second.globalBytesMoved}});
+        setKernelTraffic(compiled, index,
+                         TrafficAttr::get(compiled.placed->getContext(),
+                                          found->second.bankConflicts,
+                                          found->second.globalBytesRequested,
+                                          found->second.globalBytesMoved));
     if (llvm::Error error = updateReport(*compiled.placed, impl->options))
       return error;
   }

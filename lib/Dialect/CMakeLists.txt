@@ -8,5 +8,7 @@ add_memplan_library(MemPlanDialect
   OpChecks.cpp
   PoolOps.cpp
   Pools.cpp
-  MLIR LINK MemPlanRange
+  Records.cpp
+  VerifyAttributes.cpp
+  MLIR LINK MemPlanRange MemPlanTarget
   )

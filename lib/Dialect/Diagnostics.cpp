@@ -60,7 +60,7 @@ StringRef memplan::getBufferName(Operation *buffer) {
           .Case<ConstantOp, AppendedOp>(
               [](auto op) { return op.getSymNameAttr(); })
           .Case([](FrameOp op) { return op.getCalleeAttr().getAttr(); })
-          .Default(buffer->getAttrOfType<StringAttr>(kNameAttr));
+          .Default(kNameAttr.get(buffer));
   if (name)
     return name;
   auto named = buffer->getLoc()->findInstanceOf<NameLoc>();

@@ -1,11 +1,9 @@
-//===- Dialect.cpp - Registration, and attributes on foreign ops ----------===//
+//===- Dialect.cpp - Registration -----------------------------------------===//
 
 #include "memplan/Dialect/MemPlan.h"
 
-#include "Dialect/Diagnostics.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -23,6 +21,7 @@ static void printFormat(OpAsmPrinter &printer, Operation *,
 }
 
 #include "memplan/Dialect/Dialect.cpp.inc"
+#include "memplan/Dialect/Enums.cpp.inc"
 #include "memplan/Dialect/Interfaces.cpp.inc"
 
 #define GET_ATTRDEF_CLASSES
@@ -47,7 +46,10 @@ struct MemPlanInliner : DialectInlinerInterface {
 } // namespace
 
 void MemPlanDialect::initialize() {
-  addAttributes<AddressFormatAttr>();
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "memplan/Dialect/Attributes.cpp.inc"
+      >();
   addTypes<TextureType>();
   addOperations<
 #define GET_OP_LIST
@@ -63,58 +65,4 @@ std::optional<int64_t> PlaceableOpInterface::getOffset() {
 
 void PlaceableOpInterface::place(int64_t offset) {
   setOffsetAttr(Builder(getOperation()).getI64IntegerAttr(offset));
-}
-
-static LogicalResult verifyDeclaredBounds(Location loc, Attribute value,
-                                          Type type) {
-  auto bounds = dyn_cast<DenseI64ArrayAttr>(value);
-  auto shaped = dyn_cast_if_present<ShapedType>(type);
-  if (!bounds || !shaped || !shaped.hasRank() ||
-      bounds.size() != shaped.getRank())
-    return emitError(loc) << "expected '" << kBoundsAttr
-                          << "' to be an array<i64> with one entry for each "
-                             "dimension of a ranked tensor or memref";
-  for (auto [bound, extent] : llvm::zip(bounds.asArrayRef(), shaped.getShape()))
-    if (bound < std::max<int64_t>(extent, 0))
-      return emitKind(loc, Kind::InvalidSize)
-             << "a dimension of " << type << " has a bound of " << bound;
-  return success();
-}
-
-/// Checks an attribute that describes a value of `type`.
-static LogicalResult verifyGuidance(Location loc, NamedAttribute attribute,
-                                    Type type) {
-  StringRef name = attribute.getName();
-  Attribute value = attribute.getValue();
-  auto expect = [&](bool holds, StringRef what) -> LogicalResult {
-    if (holds)
-      return success();
-    return emitError(loc) << "expected '" << name << "' to be " << what;
-  };
-  auto text = dyn_cast<StringAttr>(value);
-  if (name == kBoundsAttr)
-    return verifyDeclaredBounds(loc, value, type);
-  if (name == kNameAttr || name == kUnplannedAttr)
-    return expect(text != nullptr, "a string");
-  if (name == kPoolAttr)
-    return expect(isa<FlatSymbolRefAttr>(value), "the symbol of a pool");
-  if (name == kAccessAttr)
-    return expect(
-        text && (text == "read" || text == "write" || text == "readwrite"),
-        R"("read", "write" or "readwrite")");
-  return success();
-}
-
-LogicalResult
-MemPlanDialect::verifyOperationAttribute(Operation *op,
-                                         NamedAttribute attribute) {
-  Type type = op->getNumResults() ? op->getResult(0).getType() : Type();
-  return verifyGuidance(op->getLoc(), attribute, type);
-}
-
-LogicalResult MemPlanDialect::verifyRegionArgAttribute(
-    Operation *op, unsigned, unsigned argIndex, NamedAttribute attribute) {
-  auto function = dyn_cast<FunctionOpInterface>(op);
-  Type type = function ? function.getArgumentTypes()[argIndex] : Type();
-  return verifyGuidance(op->getLoc(), attribute, type);
 }

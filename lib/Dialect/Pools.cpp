@@ -65,16 +65,3 @@ PoolOp memplan::findPool(Operation *from, Attribute space) {
   }
   return {};
 }
-
-SummaryOp memplan::findSummary(Operation *owner, PoolOp pool) {
-  bool isModule = owner->hasTrait<OpTrait::SymbolTable>();
-  Region &body = isModule ? owner->getRegion(0) : *owner->getParentRegion();
-  FlatSymbolRefAttr function;
-  if (!isModule)
-    function = FlatSymbolRefAttr::get(SymbolTable::getSymbolName(owner));
-  for (SummaryOp summary : body.getOps<SummaryOp>())
-    if (summary.getPool() == pool.getSymName() &&
-        summary.getFunctionAttr() == function)
-      return summary;
-  return {};
-}

@@ -10,10 +10,9 @@ namespace memplan {
 /// The memory spaces of a GPU that have finite pools, as NVVM numbers them.
 inline constexpr int64_t kSharedSpace = 3, kConstantSpace = 4;
 
-/// On a pool: the op that must allocate its arena, where `memref.alloc` would
-/// give the wrong memory.
-inline constexpr llvm::StringLiteral kAllocatorAttr = "memplan.allocator",
-                                     kDeviceAllocator = "gpu.alloc",
+/// The values of `memplan.allocator`: the op that must allocate a pool's arena,
+/// where `memref.alloc` would give the wrong memory.
+inline constexpr llvm::StringLiteral kDeviceAllocator = "gpu.alloc",
                                      kHostSharedAllocator =
                                          "gpu.alloc host_shared";
 
@@ -38,10 +37,6 @@ PoolOp getPool(PlaceableOpInterface op,
 /// The pool that allocations of `space` go to by default, in `from` if it is a
 /// module, or else around it. Null if there is none.
 PoolOp findPool(mlir::Operation *from, mlir::Attribute space = {});
-
-/// The summary of `pool` for `owner`: a function, or a whole module. Null if
-/// there is none.
-SummaryOp findSummary(mlir::Operation *owner, PoolOp pool);
 
 } // namespace memplan
 

@@ -10,8 +10,8 @@
 
 #include "Backend/CUDA/PTX/DeviceCode.h"
 #include "Backend/Host/HostObject.h"
+#include "Dialect/Records.h"
 #include "Pipelines/Stages.h"
-#include "Verify/Attributes.h"
 #include "memplan/Pipelines.h"
 #include "memplan/Report.h"
 #include "mlir/Pass/Pass.h"
@@ -23,8 +23,6 @@
 using namespace mlir;
 using namespace memplan;
 
-static constexpr StringLiteral kCanShrinkAttr = "memplan.can_shrink";
-static constexpr StringLiteral kSpilledAttr = "memplan.spilled";
 static constexpr int kMostRetries = 4;
 
 /// In the order of the artifact's kernels.
@@ -36,13 +34,9 @@ static SmallVector<gpu::GPUFuncOp> getPlacedKernels(ModuleOp placed) {
   return kernels;
 }
 
-void memplan::setKernelFigures(
-    CompiledModel &model, size_t index,
-    ArrayRef<std::pair<StringRef, int64_t>> figures) {
-  gpu::GPUFuncOp kernel = getPlacedKernels(*model.placed)[index];
-  for (auto [name, value] : figures)
-    kernel->setAttr(("memplan." + name).str(),
-                    Builder(kernel).getI64IntegerAttr(value));
+void memplan::setKernelTraffic(CompiledModel &model, size_t index,
+                               TrafficAttr traffic) {
+  kTrafficAttr.set(getPlacedKernels(*model.placed)[index], traffic);
 }
 
 llvm::Error memplan::updateReport(ModuleOp placed, const PlanOptions &options) {
@@ -171,10 +165,8 @@ FailureOr<CompilePass::Spills> CompilePass::attempt(CompiledModel &model) {
     if (found == usage.end())
       continue;
     auto [registers, spillBytes, stackBytes] = found->second;
-    setKernelFigures(model, index,
-                     {{"registers", registers},
-                      {"spill_bytes", spillBytes},
-                      {"stack_bytes", stackBytes}});
+    kUsageAttr.set(kernel, UsageAttr::get(&getContext(), registers, spillBytes,
+                                          stackBytes));
     if (spillBytes > 0)
       spills.emplace_back(kernel, spillBytes);
   }
@@ -185,17 +177,17 @@ FailureOr<CompilePass::Spills> CompilePass::attempt(CompiledModel &model) {
 static bool
 askForSmallerTiles(ModuleOp source,
                    ArrayRef<std::pair<gpu::GPUFuncOp, int64_t>> spills) {
-  NamedAttrList counts(source->getAttrOfType<DictionaryAttr>(kSpilledAttr));
+  NamedAttrList counts(kSpilledAttr.get(source));
   bool asked = false;
   for (auto [kernel, bytes] : spills) {
-    if (!kernel->hasAttr(kCanShrinkAttr))
+    if (!kCanShrinkAttr.isSet(kernel))
       continue;
     auto count = dyn_cast_if_present<IntegerAttr>(counts.get(kernel.getName()));
     counts.set(kernel.getName(), Builder(source).getI64IntegerAttr(
                                      count ? count.getInt() + 1 : 1));
     asked = true;
   }
-  source->setAttr(kSpilledAttr, counts.getDictionary(source.getContext()));
+  kSpilledAttr.set(source, counts.getDictionary(source.getContext()));
   return asked;
 }
 

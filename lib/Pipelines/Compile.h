@@ -4,6 +4,7 @@
 #define MEMPLAN_PIPELINES_COMPILE_H
 
 #include "Backend/Host/HostProgram.h"
+#include "memplan/Dialect/MemPlan.h"
 #include "memplan/Options.h"
 
 namespace memplan {
@@ -21,11 +22,8 @@ struct CompiledModel {
 void addCompilePass(mlir::OpPassManager &pm, const PlanOptions &options,
                     CompiledModel *result = nullptr);
 
-/// Sets `memplan.<figure>`, for the report, on the artifact's kernel `index` in
-/// the placed module.
-void setKernelFigures(
-    CompiledModel &model, size_t index,
-    llvm::ArrayRef<std::pair<llvm::StringRef, int64_t>> figures);
+/// Records, for the report, the traffic of the artifact's kernel `index`.
+void setKernelTraffic(CompiledModel &model, size_t index, TrafficAttr traffic);
 
 /// Writes the report again, if one was asked for, with those figures.
 llvm::Error updateReport(mlir::ModuleOp placed, const PlanOptions &options);

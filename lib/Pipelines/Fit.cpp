@@ -8,7 +8,6 @@
 
 #include "Dialect/Pools.h"
 #include "Pipelines/Stages.h"
-#include "Transforms/Shrink/Record.h"
 
 #include <thread>
 
@@ -83,9 +82,8 @@ static void readFigures(Attempt &attempt, StringRef entry) {
       largest = std::max(largest.value_or(0), summary.getEnd());
     Operation *function =
         lookupOutward(summary, summary.getFunctionAttr(), &symbols);
-    if (auto record = function->getAttrOfType<DictionaryAttr>(kShrinkAttr))
-      if (auto before = record.getAs<IntegerAttr>("before"))
-        attempt.beatsUnshrunk &= summary.getPeak() <= before.getInt();
+    if (ShrinkAttr record = kShrinkAttr.get(function))
+      attempt.beatsUnshrunk &= summary.getPeak() <= record.getBefore();
   });
   attempt.bytes = largest.value_or(kMaxBytes);
 }

@@ -1,6 +1,7 @@
 //===- ReadKernels.cpp - Each kernel's row of the report ------------------===//
 
 #include "Dialect/Pools.h"
+#include "Dialect/Records.h"
 #include "Report/Occupancy.h"
 #include "Report/Readers.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -44,29 +45,30 @@ static int64_t countConstantBytes(gpu::GPUFuncOp kernel,
   return bytes;
 }
 
-static void readFigure(StringRef key, Attribute value, KernelFigures &figures) {
-  if (auto text = dyn_cast_if_present<StringAttr>(value))
-    figures.set(key, text.str());
-  else if (auto real = dyn_cast_if_present<FloatAttr>(value))
-    figures.set(key, real.getValueAsDouble());
-  else if (auto whole = dyn_cast_if_present<IntegerAttr>(value))
-    figures.set(key, whole.getValue().trySExtValue().value_or(kMaxBytes));
-}
-
 /// Reads what tiling, assembly and simulation have recorded on a kernel.
 static void readRecords(Operation *kernel, KernelFigures &figures) {
-  if (auto choices = kernel->getAttrOfType<DictionaryAttr>("memplan.kernel"))
+  if (DictionaryAttr choices = kKernelAttr.get(kernel))
     for (NamedAttribute choice : choices)
-      readFigure(choice.getName(), choice.getValue(), figures);
-  for (StringRef key :
-       {"index_bits", "registers", "spill_bytes", "stack_bytes", "occupancy",
-        "bank_conflicts", "global_bytes_requested", "global_bytes_moved"})
-    readFigure(key, kernel->getAttr(("memplan." + key).str()), figures);
-  for (DictionaryAttr record :
-       getRecords(kernel->getAttr("memplan.placements")))
-    figures.placements.push_back({getText(record, "operand"),
-                                  getText(record, "memory"),
-                                  getText(record, "reason")});
+      figures.set(choice.getName(), cast<StringAttr>(choice.getValue()).str());
+  if (IntegerAttr bits = kIndexBitsAttr.get(kernel))
+    figures.set("index_bits", bits.getValue().getSExtValue());
+  if (UsageAttr usage = kUsageAttr.get(kernel)) {
+    figures.set("registers", usage.getRegisters());
+    figures.set("spill_bytes", usage.getSpillBytes());
+    figures.set("stack_bytes", usage.getStackBytes());
+  }
+  if (TrafficAttr traffic = kTrafficAttr.get(kernel)) {
+    figures.set("bank_conflicts", traffic.getBankConflicts());
+    figures.set("global_bytes_requested", traffic.getGlobalBytesRequested());
+    figures.set("global_bytes_moved", traffic.getGlobalBytesMoved());
+  }
+  if (ArrayAttr placements = kPlacementsAttr.get(kernel))
+    for (PlacementAttr record :
+         llvm::map_range(placements, readPlacementRecord))
+      figures.placements.push_back(
+          {record.getOperand().str(),
+           stringifyMemoryLevel(record.getMemory()).str(),
+           record.getReason().str()});
 }
 
 std::vector<KernelFigures> memplan::readKernels(ModuleOp module) {

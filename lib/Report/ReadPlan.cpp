@@ -2,6 +2,7 @@
 
 #include "Dialect/Layout.h"
 #include "Dialect/Pools.h"
+#include "Dialect/Records.h"
 #include "Report/Occupancy.h"
 #include "Report/Readers.h"
 #include "Support/Entry.h"
@@ -21,20 +22,6 @@ std::string memplan::formatLocation(Location loc) {
     if (number)
       text += ":" + std::to_string(number);
   return text;
-}
-
-SmallVector<DictionaryAttr> memplan::getRecords(Attribute list) {
-  SmallVector<DictionaryAttr> records;
-  if (auto array = dyn_cast_if_present<ArrayAttr>(list))
-    for (Attribute element : array)
-      if (auto record = dyn_cast<DictionaryAttr>(element))
-        records.push_back(record);
-  return records;
-}
-
-std::string memplan::getText(DictionaryAttr record, StringRef key) {
-  auto text = record.getAs<StringAttr>(key);
-  return text ? text.str() : "";
 }
 
 static int64_t countWeightBytes(ModuleOp module) {
@@ -57,7 +44,7 @@ static int64_t countWeightBytes(ModuleOp module) {
 static std::vector<UnplannedBuffer> readUnplanned(ModuleOp module) {
   std::vector<UnplannedBuffer> unplanned;
   module.walk([&](Operation *op) {
-    auto reason = op->getAttrOfType<StringAttr>(kUnplannedAttr);
+    auto reason = kUnplannedAttr.get(op);
     if (reason && op->getNumResults())
       unplanned.push_back({formatLocation(op->getLoc()),
                            debugString(op->getResult(0).getType()),
@@ -66,19 +53,13 @@ static std::vector<UnplannedBuffer> readUnplanned(ModuleOp module) {
   return unplanned;
 }
 
-static int64_t getNumber(DictionaryAttr record, StringRef key) {
-  auto number = record.getAs<IntegerAttr>(key);
-  return number ? number.getValue().trySExtValue().value_or(0) : 0;
-}
-
 static std::vector<Saving> readSavings(func::FuncOp entry) {
   std::vector<Saving> savings;
-  if (auto history = entry->getAttrOfType<DictionaryAttr>("memplan.shrink"))
-    for (DictionaryAttr step : getRecords(history.get("steps")))
-      savings.push_back({getText(step, "technique"),
-                         getNumber(step, "saved_bytes"),
-                         getNumber(step, "extra_multiply_adds"),
-                         getNumber(step, "extra_operations")});
+  if (ShrinkAttr record = readShrinkRecord(entry->getAttr(kShrinkAttr)))
+    for (SavingAttr step : record.getSteps())
+      savings.push_back({step.getTechnique().str(), step.getSavedBytes(),
+                         step.getExtraMultiplyAdds(),
+                         step.getExtraOperations()});
   return savings;
 }
 

@@ -12,12 +12,6 @@ namespace memplan {
 /// Gives `file:line:column`, or nothing for a location that has none.
 std::string formatLocation(mlir::Location loc);
 
-/// The dictionaries in `list`, if that is an array.
-llvm::SmallVector<mlir::DictionaryAttr> getRecords(mlir::Attribute list);
-
-/// A record's string, or nothing.
-std::string getText(mlir::DictionaryAttr record, llvm::StringRef key);
-
 /// Reads each function's use of each pool, the entry's global ones first. What
 /// lasts as long as the module is listed with the entry.
 std::vector<PlannedPool> readPools(mlir::func::FuncOp entry,

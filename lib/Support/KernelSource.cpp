@@ -3,6 +3,7 @@
 #include "Support/KernelSource.h"
 
 #include "Support/Files.h"
+#include "memplan/Dialect/MemPlan.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
@@ -15,7 +16,7 @@ using namespace memplan;
 static constexpr int64_t kMaxSourceBytes = 256 << 20;
 
 std::optional<std::string> memplan::getSourcePath(Operation *kernel) {
-  auto name = kernel->getAttrOfType<StringAttr>(kSourceAttr);
+  auto name = kSourceAttr.get(kernel);
   if (!name)
     return std::nullopt;
   SmallString<128> path;

@@ -8,10 +8,8 @@
 
 namespace memplan {
 
-/// On a `gpu.func` with an empty body: the file that holds its code.
-inline constexpr llvm::StringLiteral kSourceAttr = "memplan.source";
-
-/// That file. A relative path starts at the folder of the kernel's location.
+/// The file that a kernel's `memplan.source` names. A relative path starts at
+/// the folder of the kernel's location.
 std::optional<std::string> getSourcePath(mlir::Operation *kernel);
 
 /// Any other file is LLVM bitcode or text.

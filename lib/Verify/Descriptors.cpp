@@ -3,7 +3,7 @@
 #include "Verify/Checks.h"
 
 #include "Dialect/Pools.h"
-#include "Verify/Attributes.h"
+#include "Dialect/Records.h"
 #include "Verify/Views.h"
 
 using namespace mlir;

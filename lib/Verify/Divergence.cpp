@@ -29,8 +29,7 @@ static bool readsFixedMemory(memref::LoadOp load) {
   if (!kernel || !argument.getOwner()->isEntryBlock() ||
       argument.getArgNumber() >= kernel.getNumArguments())
     return false;
-  auto access =
-      kernel.getArgAttrOfType<StringAttr>(argument.getArgNumber(), kAccessAttr);
+  auto access = kAccessAttr.get(kernel, argument.getArgNumber());
   return access && access == "read";
 }
 

@@ -40,7 +40,7 @@ static StringAttr getPromisedAccess(FunctionOpInterface callee,
       callee ? getArgumentNumber(use) : std::nullopt;
   if (!number || *number >= callee.getNumArguments())
     return {};
-  return callee.getArgAttrOfType<StringAttr>(*number, kAccessAttr);
+  return kAccessAttr.get(callee, *number);
 }
 
 static bool mayBeReturned(OpOperand &use, OpResult result,

@@ -4,7 +4,7 @@
 
 #include "Dialect/Layout.h"
 #include "Dialect/Pools.h"
-#include "Verify/Attributes.h"
+#include "Dialect/Records.h"
 #include "Verify/IndexWidth.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -87,13 +87,9 @@ static LogicalResult checkLaunch(Launch launch, CheckedInt sharedBytes) {
 }
 
 static LogicalResult checkIndexBits(gpu::GPUFuncOp kernel, IndexWidth &widths) {
-  Attribute stated = kernel->getAttr(kIndexBitsAttr);
-  auto bits = dyn_cast_if_present<IntegerAttr>(stated);
-  if (!stated || (bits && bits.getValue() == 64))
+  IntegerAttr bits = kIndexBitsAttr.get(kernel);
+  if (!bits || bits.getValue() == 64)
     return success();
-  if (!bits || bits.getValue() != 32)
-    return emitError(kernel.getLoc())
-           << "expected '" << kIndexBitsAttr << "' to be 32 or 64";
   std::optional<WideIndex> wide = widths.findWideIndex(kernel);
   if (!wide)
     return success();
@@ -103,15 +99,6 @@ static LogicalResult checkIndexBits(gpu::GPUFuncOp kernel, IndexWidth &widths) {
       << "the limit of 2147483647 comes from this kernel's '" << kIndexBitsAttr
       << "'; set it to 64, or let memplan-choose-index-width choose";
   return error;
-}
-
-static LogicalResult checkChipName(ModuleOp module) {
-  if (!module->hasAttr(kChipAttr) ||
-      (module->hasAttrOfType<StringAttr>(kChipAttr) && getChip(module)))
-    return success();
-  return emitError(module.getLoc())
-         << "'" << kChipAttr << "' is " << module->getAttr(kChipAttr)
-         << ", which is not a known chip";
 }
 
 LogicalResult memplan::checkKernels(ModuleOp module, ModuleFacts &facts) {
@@ -130,8 +117,6 @@ LogicalResult memplan::checkKernels(ModuleOp module, ModuleFacts &facts) {
       verdict &= checkLaunch(
           launch,
           countSharedBytes(op, launch.getWorkgroupAttributions(), facts));
-    else if (auto nested = dyn_cast<ModuleOp>(op))
-      verdict &= checkChipName(nested);
   });
   return verdict;
 }

@@ -6,5 +6,6 @@
 include "memplan/Dialect/BufferOps.td"
 include "memplan/Dialect/DescriptorOps.td"
 include "memplan/Dialect/PoolOps.td"
+include "memplan/Dialect/Records.td"
 
 #endif // MEMPLAN_DIALECT_MEMPLAN_TD

@@ -31,11 +31,65 @@ def MemPlan_Dialect : Dialect {
     | `memplan.unplanned = "why"` | an allocation | it stays an ordinary allocation |
     | `memplan.access = "read"` | a function argument | the function does at most this (`read`, `write` or `readwrite`) and keeps no pointer |
     | `memplan.donated` | a function argument | the function may overwrite it |
+    | `memplan.memory = "constant"` | a function argument, a global | kernels read it from `constant`, `texture` or `global` memory |
+    | `memplan.source = "k.ptx"` | a kernel with an empty body | the file that holds its code |
+    | `memplan.index_bits = 32` | a kernel | the width of its index values, 32 or 64 |
+    | `memplan.chip = "sm_90"` | a module | the chip that its kernels are planned for |
+
+    A name may also stand on a function's argument or result. `no_reuse` and
+    `donated` may be given as `true` or `false`. The passes record these:
+
+    | attribute | on | value |
+    | --- | --- | --- |
+    | `memplan.target` | a module | a `#memplan.target` |
+    | `memplan.allocator` | a pool | the op that allocates its arena: `"gpu.alloc"` or `"gpu.alloc host_shared"` |
+    | `memplan.shrink` | a function | a `#memplan.shrink` |
+    | `memplan.kernel` | a kernel | its `family` and `tile` |
+    | `memplan.placements` | a kernel | an array of `#memplan.placement` |
+    | `memplan.can_shrink` | a kernel | set if a smaller tile remains to be tried |
+    | `memplan.spilled` | a module | how often each kernel has spilled registers |
+    | `memplan.usage`, `memplan.traffic` | a kernel | a `#memplan.usage`, a `#memplan.traffic` |
+    | `memplan.weights_offset`, `memplan.state_offset` | a lowered global | its offset in the weights or the state |
+
+    Any other `memplan.*` name is an error, as is one of these on another kind
+    of op or with another kind of value.
+  }];
+  // Each has a key in MemPlan.h, and a rule in VerifyAttributes.cpp.
+  let discardableAttrs = (ins
+    "::mlir::StringAttr":$access,
+    "::mlir::StringAttr":$allocator,
+    "::mlir::DenseI64ArrayAttr":$bounds,
+    "::mlir::UnitAttr":$can_shrink,
+    "::mlir::StringAttr":$chip,
+    "::mlir::UnitAttr":$donated,
+    "::mlir::IntegerAttr":$index_bits,
+    "::mlir::DictionaryAttr":$kernel,
+    "::mlir::StringAttr":$memory,
+    "::mlir::StringAttr":$name,
+    "::mlir::UnitAttr":$no_reuse,
+    "::mlir::ArrayAttr":$placements,
+    "::mlir::FlatSymbolRefAttr":$pool,
+    "::memplan::ShrinkAttr":$shrink,
+    "::mlir::StringAttr":$source,
+    "::mlir::DictionaryAttr":$spilled,
+    "::mlir::IntegerAttr":$state_offset,
+    "::memplan::TargetAttr":$target,
+    "::memplan::TrafficAttr":$traffic,
+    "::mlir::StringAttr":$unplanned,
+    "::memplan::UsageAttr":$usage,
+    "::mlir::IntegerAttr":$weights_offset);
+  let extraClassDeclaration = [{
+    /// Verifies our attributes on a kernel's workgroup attribution, which MLIR
+    /// shows to no dialect.
+    static ::mlir::LogicalResult
+    verifyAttribution(::mlir::BlockArgument buffer,
+                      ::mlir::DictionaryAttr attributes);
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
 }
 
 class MemPlan_Op<string mnemonic, list<Trait> traits = []>

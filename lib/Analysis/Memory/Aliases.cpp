@@ -82,9 +82,7 @@ bool memplan::mayAlias(Value lhs, Value rhs) {
 static bool onlyReads(gpu::LaunchFuncOp launch, unsigned argument) {
   auto kernel = SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(
       launch, launch.getKernel());
-  auto access = kernel
-                    ? kernel.getArgAttrOfType<StringAttr>(argument, kAccessAttr)
-                    : nullptr;
+  auto access = kernel ? kAccessAttr.get(kernel, argument) : nullptr;
   return access && access == "read";
 }
 

@@ -95,7 +95,7 @@ static bool isDonated(Value root) {
   if (!argument || !argument.getOwner()->isEntryBlock())
     return false;
   auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
-  return function && function.getArgAttr(argument.getArgNumber(), kDonatedAttr);
+  return function && kDonatedAttr.isSet(function, argument.getArgNumber());
 }
 
 static memref::GlobalOp getConstantGlobal(Value root,

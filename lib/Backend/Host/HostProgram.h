@@ -39,12 +39,6 @@ struct HostProgram {
   DataSegment weights, state;
 };
 
-/// On the unused globals that stay in lowered IR to say what the two segments
-/// hold: the offset in one of them.
-inline constexpr llvm::StringLiteral kWeightsOffsetAttr =
-    "memplan.weights_offset";
-inline constexpr llvm::StringLiteral kStateOffsetAttr = "memplan.state_offset";
-
 /// The dialects that lowering creates.
 void insertLoweringDialects(mlir::DialectRegistry &registry);
 

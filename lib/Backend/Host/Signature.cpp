@@ -93,12 +93,11 @@ describeArgument(func::FuncOp entry, BlockArgument argument,
            << argument.getType()
            << ", but the runtime passes dense, row-major buffers";
 
-  if (auto bounds =
-          entry.getArgAttrOfType<DenseI64ArrayAttr>(index, kBoundsAttr))
+  if (auto bounds = kBoundsAttr.get(entry, index))
     for (auto [dimension, bound] : llvm::zip(value->shape, bounds.asArrayRef()))
       if (dimension.size == runtime::kDynamic)
         dimension.bound = bound;
-  value->donated = entry.getArgAttr(index, kDonatedAttr) != nullptr;
+  value->donated = kDonatedAttr.isSet(entry, index);
   value->written = !value->donated && accesses.get(entry, index).writes;
   return value;
 }
@@ -118,7 +117,7 @@ static int64_t findAliasedArgument(func::FuncOp entry, unsigned index) {
   bool isSame =
       source == result || (source.getType() == type && type.hasStaticShape());
   if (!argument || argument.getOwner() != &entry.front() || !isSame ||
-      !entry.getArgAttr(argument.getArgNumber(), kDonatedAttr))
+      !kDonatedAttr.isSet(entry, argument.getArgNumber()))
     return -1;
   return argument.getArgNumber();
 }

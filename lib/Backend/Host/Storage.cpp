@@ -136,7 +136,7 @@ static FailureOr<int64_t> placeGlobal(memref::GlobalOp global,
   // Both the widest load of a kernel, and a line of a CPU's cache.
   constexpr int64_t leastAlignment = 64;
   StringRef attribute =
-      global.getConstant() ? kWeightsOffsetAttr : kStateOffsetAttr;
+      global.getConstant() ? StringRef(kWeightsOffsetAttr) : kStateOffsetAttr;
   if (auto placed = global->getAttrOfType<IntegerAttr>(attribute))
     return placed.getInt();
 
@@ -185,7 +185,8 @@ static LogicalResult lowerGlobals(HostBuilder &builder, ModuleOp module,
   for (auto global :
        llvm::make_early_inc_range(module.getOps<memref::GlobalOp>())) {
     builder.startAt(global);
-    for (StringRef attribute : {kWeightsOffsetAttr, kStateOffsetAttr})
+    for (StringRef attribute :
+         std::array<StringRef, 2>{kWeightsOffsetAttr, kStateOffsetAttr})
       if (Attribute offset = global->getAttr(attribute))
         LLVM::GlobalOp::create(
             builder,

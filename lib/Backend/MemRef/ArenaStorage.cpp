@@ -83,7 +83,7 @@ static bool usesTokens(func::FuncOp function) {
 
 Value ArenaStorage::allocate(ImplicitLocOpBuilder &builder,
                              func::FuncOp entry) const {
-  auto allocator = pool->getAttrOfType<StringAttr>(kAllocatorAttr);
+  auto allocator = kAllocatorAttr.get(pool);
   bool isHostShared = allocator && allocator == kHostSharedAllocator;
   bool hasTokens = allocator && usesTokens(entry);
   Padding padding = getPadding(allocator ? kDeviceAlignment : kMaxBytes);

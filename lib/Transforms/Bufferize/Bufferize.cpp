@@ -76,8 +76,7 @@ static LogicalResult markDonated(ModuleOp module, StringRef entry,
       return emitError(function.getLoc(), "cannot donate argument ")
              << index << " of @" << function.getName()
              << ", which has no such tensor or buffer";
-    function.setArgAttr(index, kDonatedAttr,
-                        UnitAttr::get(module.getContext()));
+    kDonatedAttr.set(function, index);
   }
   return success();
 }
@@ -90,8 +89,8 @@ static void protectArguments(func::FuncOp function) {
       continue;
     auto writable = function.getArgAttrOfType<BoolAttr>(index, kWritableAttr);
     if (writable && writable.getValue())
-      function.setArgAttr(index, kDonatedAttr, builder.getUnitAttr());
-    else if (!function.getArgAttr(index, kDonatedAttr))
+      kDonatedAttr.set(function, index);
+    else if (!kDonatedAttr.isSet(function, index))
       function.setArgAttr(index, kWritableAttr, builder.getBoolAttr(false));
   }
 }

@@ -37,8 +37,7 @@ void memplan::buildArgumentBoundChecks(FunctionOpInterface function) {
   auto builder = OpBuilder::atBlockBegin(&function.front());
   for (auto [index, argumentType] :
        llvm::enumerate(function.getArgumentTypes())) {
-    auto bounds =
-        function.getArgAttrOfType<DenseI64ArrayAttr>(index, kBoundsAttr);
+    auto bounds = kBoundsAttr.get(function, index);
     auto type = dyn_cast<MemRefType>(argumentType);
     if (!bounds || !type)
       continue;

@@ -113,7 +113,7 @@ static ValueRange getDynamicSizes(Operation *allocation) {
 /// The largest size of each dimension, where all are known.
 static std::optional<SmallVector<int64_t>> findBounds(Operation *allocation,
                                                       MemRefType type) {
-  auto declared = allocation->getAttrOfType<DenseI64ArrayAttr>(kBoundsAttr);
+  auto declared = kBoundsAttr.get(allocation);
   auto size = getDynamicSizes(allocation).begin();
   SmallVector<int64_t> bounds(type.getShape());
   for (auto [dim, bound] : llvm::enumerate(bounds)) {
@@ -166,7 +166,7 @@ LogicalResult FunctionImporter::leaveUnplanned(Operation *op,
                                                Refusal refusal) const {
   std::string reason = ("it " + refusal.reason).str();
   if (!op->hasAttr(kUnplannedAttr))
-    op->setAttr(kUnplannedAttr, StringAttr::get(op->getContext(), reason));
+    kUnplannedAttr.set(op, StringAttr::get(op->getContext(), reason));
   InFlightDiagnostic message = requirePlanned
                                    ? emitKind(op->getLoc(), Kind::Unplanned)
                                    : emitRemark(op->getLoc());
@@ -213,7 +213,7 @@ IntervalOp FunctionImporter::buildInterval(const Candidate &candidate) const {
   Operation *op = candidate.buffer.getDefiningOp();
   MemRefType type = candidate.buffer.getType();
   OpBuilder builder(op);
-  if (auto declared = op->getAttrOfType<DenseI64ArrayAttr>(kBoundsAttr))
+  if (auto declared = kBoundsAttr.get(op))
     buildBoundChecks(builder, op->getLoc(), describeBuffer(op), type,
                      getDynamicSizes(op), declared);
   Value slot;
@@ -231,8 +231,8 @@ IntervalOp FunctionImporter::buildInterval(const Candidate &candidate) const {
   if (slot || !candidate.carriers.empty())
     interval.setSlots(candidate.instances.getCount() +
                       candidate.carriers.size());
-  interval.setLabelAttr(op->getAttrOfType<StringAttr>(kNameAttr));
-  interval.setNoReuse(op->hasAttr(kNoReuseAttr));
+  interval.setLabelAttr(kNameAttr.get(op));
+  interval.setNoReuse(kNoReuseAttr.isSet(op));
 
   if (auto host = dyn_cast<memref::AllocOp>(op))
     interval.setAlignmentAttr(host.getAlignmentAttr());

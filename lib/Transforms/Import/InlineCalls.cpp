@@ -129,7 +129,7 @@ Contents CallInliner::survey(FunctionOpInterface function) {
           return buffer && !buffer.hasStaticShape();
         });
     found.frees |= hasEffect<MemoryEffects::Free>(op);
-    found.forbidsReuse |= op->hasAttr(kNoReuseAttr);
+    found.forbidsReuse |= kNoReuseAttr.isSet(op);
     if (auto call = dyn_cast<func::CallOp>(op))
       found.allocates |= contents.lookup(resolve(call)).allocates;
   });

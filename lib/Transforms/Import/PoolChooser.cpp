@@ -4,7 +4,7 @@
 
 #include "Dialect/Diagnostics.h"
 #include "Dialect/Pools.h"
-#include "Verify/Attributes.h"
+#include "Dialect/Records.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;
@@ -38,14 +38,14 @@ static PoolOp findOrDeclarePool(ModuleOp module, Attribute space,
       PoolOp::create(builder, module.getLoc(), getUnusedName(module, name),
                      space, plain ? plain.getRules() : PoolRules());
   if (allocator)
-    pool->setAttr(kAllocatorAttr, allocator);
+    kAllocatorAttr.set(pool, allocator);
   return pool;
 }
 
 PoolOp PoolChooser::choose(Operation *allocation) {
   Attribute space =
       cast<MemRefType>(allocation->getResultTypes()[0]).getMemorySpace();
-  if (auto name = allocation->getAttrOfType<FlatSymbolRefAttr>(kPoolAttr)) {
+  if (auto name = kPoolAttr.get(allocation)) {
     auto pool = dyn_cast_if_present<PoolOp>(lookupOutward(allocation, name));
     if (pool && pool.holds(space))
       return pool;

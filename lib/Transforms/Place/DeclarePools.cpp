@@ -4,8 +4,8 @@
 
 #include "Dialect/Diagnostics.h"
 #include "Dialect/Pools.h"
-#include "Verify/Attributes.h"
 #include "memplan/Range/Units.h"
+#include "memplan/Target.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace memplan {
@@ -95,9 +95,9 @@ struct DeclarePools : memplan::impl::DeclarePoolsPassBase<DeclarePools> {
     declareMissingPools(module, *loaded);
     if (failed(configureWorkspace(findPool(module), *loaded)))
       return signalPassFailure();
+    kTargetAttr.set(module, TargetAttr::get(&getContext(), loaded->name));
     if (loaded->chip)
-      module->setAttr(kChipAttr,
-                      StringAttr::get(&getContext(), loaded->chip->name));
+      kChipAttr.set(module, StringAttr::get(&getContext(), loaded->chip->name));
     dropStaleCapacities(module);
   }
 

@@ -197,7 +197,7 @@ struct ReviewKernelsPass
         reviewKernel(op, getBlockSize(launch.getBlockSizeOperandValues()));
       auto function = dyn_cast<gpu::GPUFuncOp>(op);
       // A generated kernel's placement is explained in the report.
-      if (!function || !function.isKernel() || op->hasAttr("memplan.kernel"))
+      if (!function || !function.isKernel() || op->hasAttr(kKernelAttr))
         return;
       BlockSize block = launched.lookup_or(op, kUsualBlockSize);
       if (std::optional<ArrayRef<int32_t>> known = function.getKnownBlockSize())

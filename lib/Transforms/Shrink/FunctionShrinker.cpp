@@ -3,7 +3,6 @@
 #include "Transforms/Shrink/FunctionShrinker.h"
 
 #include "Analysis/Lifetimes.h"
-#include "Transforms/Shrink/Record.h"
 #include "Transforms/Utils/ViewBuilder.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -149,25 +148,16 @@ void FunctionShrinker::accept(const Technique &technique,
 void FunctionShrinker::record() {
   if (savings.empty())
     return;
-  Builder builder(function);
-  auto bytes = [&](StringRef name, int64_t value) {
-    return builder.getNamedAttr(name, builder.getI64IntegerAttr(value));
+  MLIRContext *context = function.getContext();
+  auto count = [](double work) -> int64_t {
+    return std::clamp(work, 0.0, 9e18);
   };
-  auto count = [&](StringRef name, double value) {
-    return bytes(name, std::clamp(value, 0.0, 9e18));
-  };
-  SmallVector<Attribute> steps;
+  SmallVector<SavingAttr> steps;
   for (const Saving &saving : savings)
-    steps.push_back(builder.getDictionaryAttr(
-        {builder.getNamedAttr("technique",
-                              builder.getStringAttr(saving.technique)),
-         bytes("saved_bytes", saving.bytes),
-         count("extra_operations", saving.extra.operations),
-         count("extra_multiply_adds", saving.extra.multiplyAdds)}));
-  function->setAttr(
-      kShrinkAttr,
-      builder.getDictionaryAttr(
-          {bytes("before", original.apart),
-           count("multiply_adds", original.work.multiplyAdds),
-           builder.getNamedAttr("steps", builder.getArrayAttr(steps))}));
+    steps.push_back(SavingAttr::get(context, saving.technique, saving.bytes,
+                                    count(saving.extra.operations),
+                                    count(saving.extra.multiplyAdds)));
+  kShrinkAttr.set(function,
+                  ShrinkAttr::get(context, original.apart,
+                                  count(original.work.multiplyAdds), steps));
 }

@@ -12,7 +12,7 @@
 memref.global "private" constant @zeros : !y = dense<0.0>
 
 // CHECK-LABEL: @transposed_weight
-// CHECK-SAME: saved_bytes = 512 : i64, technique = "fold"
+// CHECK-SAME: technique = "fold", saved_bytes = 512
 // CHECK-NOT: memplan.interval
 // CHECK: linalg.fill
 // CHECK-NEXT: linalg.generic {indexing_maps = [#{{.*}}, #[[TRANSPOSED]], #{{.*}}ins(%arg0, %arg1

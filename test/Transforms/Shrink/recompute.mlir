@@ -5,7 +5,7 @@
 !m = memref<16x16xf32>
 
 // CHECK-LABEL: @kept_across_the_peak(
-// CHECK-SAME: extra_operations = 256 : i64, saved_bytes = 1024 : i64, technique = "recompute"
+// CHECK-SAME: technique = "recompute", saved_bytes = 1024, extra_operations = 256>
 // CHECK-COUNT-2: linalg.exp
 func.func @kept_across_the_peak(%x: !m) -> !m {
   %cheap = memref.alloc() : !m

@@ -13,7 +13,7 @@
 #include "Backend/CUDA/Tile/Loops/LoopNest.h"
 #include "Backend/CUDA/Tile/Prepare.h"
 #include "Dialect/Diagnostics.h"
-#include "Verify/Attributes.h"
+#include "Dialect/Records.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -184,8 +184,6 @@ void TilePass::runOnOperation() {
            "memplan-declare-pools with a GPU target first";
     return signalPassFailure();
   }
-  if (failed(program->checkOverrides()))
-    return signalPassFailure();
   for (func::FuncOp function : module.getOps<func::FuncOp>())
     if (!function.isExternal() &&
         failed(FunctionTiler(*program, fuse).tileFunction(function, capacity)))

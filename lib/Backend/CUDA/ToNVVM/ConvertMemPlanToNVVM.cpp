@@ -5,9 +5,9 @@
 #include "Backend/CUDA/ToNVVM/Kernels.h"
 #include "Backend/MemRef/ArenaViews.h"
 #include "Dialect/Pools.h"
+#include "Dialect/Records.h"
 #include "Support/Entry.h"
 #include "Support/KernelSource.h"
-#include "Verify/Attributes.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 namespace memplan {

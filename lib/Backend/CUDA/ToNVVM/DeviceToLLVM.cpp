@@ -3,7 +3,7 @@
 #include "Backend/CUDA/ToNVVM/Kernels.h"
 #include "Backend/Host/Conversion.h"
 #include "Dialect/Diagnostics.h"
-#include "Verify/Attributes.h"
+#include "memplan/Dialect/MemPlan.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
@@ -47,7 +47,7 @@ DeviceTypeConverters::DeviceTypeConverters(MLIRContext *context)
 }
 
 static bool hasNarrowIndex(Operation *op) {
-  auto bits = op->getAttrOfType<IntegerAttr>(kIndexBitsAttr);
+  auto bits = kIndexBitsAttr.get(op);
   return bits && bits.getInt() == 32 && isa<gpu::GPUFuncOp>(op);
 }
 

@@ -2,8 +2,8 @@
 
 #include "memplan/Passes/Kernel.h"
 
-#include "Verify/Attributes.h"
 #include "Verify/IndexWidth.h"
+#include "memplan/Dialect/MemPlan.h"
 
 namespace memplan {
 #define GEN_PASS_DEF_CHOOSEINDEXWIDTHPASS
@@ -27,8 +27,8 @@ struct ChooseIndexWidth
       if (wide && explain)
         emitRemark(wide->loc) << "kernel @" << kernel.getName()
                               << " has 64-bit indices: " << wide->reason;
-      kernel->setAttr(kIndexBitsAttr,
-                      Builder(kernel).getI64IntegerAttr(wide ? 64 : 32));
+      kIndexBitsAttr.set(kernel,
+                         Builder(kernel).getI64IntegerAttr(wide ? 64 : 32));
     });
   }
 };

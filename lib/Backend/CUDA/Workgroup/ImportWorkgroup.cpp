@@ -37,6 +37,20 @@ static ArrayRef<BlockArgument> getAttributions(Operation *kernel) {
                   : cast<gpu::LaunchOp>(kernel).getWorkgroupAttributions();
 }
 
+static LogicalResult verifyAttributions(Operation *root) {
+  WalkResult result = root->walk([](gpu::GPUFuncOp kernel) {
+    for (auto [index, buffer] :
+         llvm::enumerate(kernel.getWorkgroupAttributions()))
+      if (DictionaryAttr attributes =
+              kernel.getworkgroupAttributionAttrs(index);
+          attributes &&
+          failed(MemPlanDialect::verifyAttribution(buffer, attributes)))
+        return WalkResult::interrupt();
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
 static bool canBeLocal(const WorkgroupBuffer &buffer) {
   auto type = dyn_cast<MemRefType>(buffer.value.getType());
   return type && isSharedSpace(type.getMemorySpace()) && getRequest(type) &&
@@ -177,7 +191,7 @@ static void replaceWithLocal(const WorkgroupBuffer &buffer, Operation *kernel,
   if (buffer.alignment)
     local.setAlignment(buffer.alignment.getValue().getSExtValue());
   local.setLabelAttr(buffer.attributes.getAs<StringAttr>(kNameAttr));
-  local.setPinned(buffer.attributes.contains(kNoReuseAttr));
+  local.setPinned(kNoReuseAttr.isSet(buffer.attributes));
   for (Operation *user : llvm::make_early_inc_range(value.getUsers()))
     if (isa<memref::DeallocOp>(user))
       user->erase();
@@ -239,6 +253,8 @@ namespace {
 struct ImportWorkgroup
     : memplan::impl::ImportWorkgroupPassBase<ImportWorkgroup> {
   void runOnOperation() override {
+    if (failed(verifyAttributions(getOperation())))
+      return signalPassFailure();
     bool hasKernels = false;
     getOperation().walk([&](Operation *op) {
       if (!isKernel(op))

@@ -4,8 +4,8 @@
 // CHECK-NOT: memref.global {{.*}}@planar
 // CHECK: memref.global {{.*}}@interleaved
 // CHECK-DAG: memplan.constant @planar_broadcast in @constant
-// CHECK-DAG: {memory = "constant", operand = "@planar_broadcast", reason = "a whole warp reads one address at a time"}
-// CHECK-DAG: {memory = "read-only", operand = "argument 1", reason = "nothing here writes it, 16 bytes a thread"}
+// CHECK-DAG: <operand = "@planar_broadcast", memory = constant, reason = "a whole warp reads one address at a time">
+// CHECK-DAG: <operand = "argument 1", memory = "read-only", reason = "nothing here writes it, 16 bytes a thread">
 memref.global "private" constant @planar : memref<4xf32> = dense<[1.0, 2.0, 3.0, 4.0]>
 memref.global "private" constant @interleaved : memref<4xf32> = dense<[4.0, 3.0, 2.0, 1.0]>
 func.func @scales(%x: memref<4x1024xf32>, %y: memref<1024x4xf32>) {
@@ -50,7 +50,7 @@ func.func @asked_for(%x: memref<64xf32> {memplan.memory = "constant"}, %y: memre
 // CHECK-LABEL: func @warp
 // CHECK: %[[IMAGE:.*]] = memplan.interval @workspace {alignment = 512
 // CHECK: memplan.texture %[[IMAGE]]
-// CHECK: memory = "texture"
+// CHECK: memory = texture
 // CHECK: memplan.sample
 func.func @warp(%x: memref<16x16xf32>, %flow: memref<64xi32>, %y: memref<64xf32>) {
   %image = memref.alloc() : memref<16x16xf32>

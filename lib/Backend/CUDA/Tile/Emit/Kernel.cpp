@@ -177,15 +177,12 @@ void Kernel::explain(StringRef what, Memory memory, const Twine &reason) {
 }
 
 void Kernel::describe(StringRef family, const Twine &tile) {
-  function.get()->setAttr(
-      "memplan.kernel",
-      getDictionaryAttr({getNamedAttr("family", getStringAttr(family)),
-                         getNamedAttr("tile", getStringAttr(tile))}));
+  kKernelAttr.set(*function, getDictionaryAttr(
+                                 {getNamedAttr("family", getStringAttr(family)),
+                                  getNamedAttr("tile", getStringAttr(tile))}));
 }
 
-void Kernel::allowRetry() {
-  function.get()->setAttr("memplan.can_shrink", getUnitAttr());
-}
+void Kernel::allowRetry() { kCanShrinkAttr.set(*function); }
 
 void Kernel::setBlocksPerMultiprocessor(int64_t blocks) {
   function.get()->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
@@ -221,8 +218,7 @@ void Kernel::annotateArguments(ArrayRef<Value> operands) {
 void Kernel::recordDecisions(ArrayRef<Value> operands) {
   SmallVector<Value> buffers, written;
   for (auto [index, operand] : llvm::enumerate(operands))
-    if (auto access =
-            function->getArgAttrOfType<StringAttr>(index, kAccessAttr)) {
+    if (auto access = kAccessAttr.get(*function, index)) {
       buffers.push_back(operand);
       if (access != "read")
         written.push_back(operand);
@@ -260,13 +256,10 @@ void Kernel::recordDecisions(ArrayRef<Value> operands) {
         operand != operands.end())
       decision.what = llvm::formatv("argument {0}", operand - operands.begin());
     if (!decision.what.empty())
-      entries.push_back(getDictionaryAttr(
-          {getNamedAttr("operand", getStringAttr(decision.what)),
-           getNamedAttr("memory",
-                        getStringAttr(tile::getName(decision.memory))),
-           getNamedAttr("reason", getStringAttr(decision.reason))}));
+      entries.push_back(PlacementAttr::get(getContext(), decision.what,
+                                           decision.memory, decision.reason));
   }
-  function.get()->setAttr("memplan.placements", getArrayAttr(entries));
+  kPlacementsAttr.set(*function, getArrayAttr(entries));
 }
 
 void Kernel::launch(Index blocks) {

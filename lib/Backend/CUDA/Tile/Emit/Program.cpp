@@ -16,15 +16,6 @@ using namespace mlir;
 using namespace memplan;
 using namespace memplan::tile;
 
-/// On a module: how many times each kernel has spilled.
-static constexpr StringLiteral kSpillCountsAttr = "memplan.spilled";
-
-StringRef tile::getName(Memory memory) {
-  static constexpr StringLiteral kNames[] = {
-      "registers", "shared", "constant", "texture", "read-only", "global"};
-  return kNames[llvm::to_underlying(memory)];
-}
-
 Program::Program(ModuleOp module, const Chip &chip)
     : module(module), chip(chip), symbols(module), workspace(findPool(module)) {
   Builder builder(module);
@@ -59,7 +50,7 @@ RangeResult Program::tryShared(ArrayRef<SharedArray> arrays) const {
 }
 
 int64_t Program::countSpills(StringRef name) const {
-  auto counts = module->getAttrOfType<DictionaryAttr>(kSpillCountsAttr);
+  DictionaryAttr counts = kSpilledAttr.get(module);
   int64_t most = 0;
   for (NamedAttribute entry :
        counts ? counts.getValue() : ArrayRef<NamedAttribute>()) {
@@ -96,41 +87,19 @@ gpu::GPUFuncOp Program::addKernel(OwningOpRef<gpu::GPUFuncOp> kernel) {
   return known.emplace_back(kernel.release());
 }
 
-static std::optional<Memory> parseOverride(Attribute value) {
-  auto name = dyn_cast_if_present<StringAttr>(value);
-  for (Memory memory : {Memory::Constant, Memory::Texture, Memory::Global})
-    if (name && name == getName(memory))
-      return memory;
-  return std::nullopt;
-}
-
-LogicalResult Program::checkOverrides() {
-  for (Operation &op : *module.getBody()) {
-    SmallVector<Attribute> values = {op.getAttr(kMemoryAttr)};
-    if (auto function = dyn_cast<FunctionOpInterface>(op))
-      for (unsigned index = 0; index < function.getNumArguments(); ++index)
-        values.push_back(function.getArgAttr(index, kMemoryAttr));
-    for (Attribute value : values)
-      if (value && !parseOverride(value))
-        return emitError(op.getLoc())
-               << "expected '" << kMemoryAttr
-               << R"(' to be "constant", "texture" or "global", and not )"
-               << value;
-  }
-  return success();
+static std::optional<Memory> parseOverride(StringAttr name) {
+  return name ? symbolizeMemoryLevel(name.getValue()) : std::nullopt;
 }
 
 std::optional<Memory> Program::getOverride(Value buffer) {
   Value root = getViewRoot(buffer);
   if (auto global = root.getDefiningOp<memref::GetGlobalOp>())
-    return parseOverride(
-        symbols.lookup(global.getName())->getAttr(kMemoryAttr));
+    return parseOverride(kMemoryAttr.get(symbols.lookup(global.getName())));
   auto argument = dyn_cast<BlockArgument>(root);
   auto function =
       dyn_cast<FunctionOpInterface>(root.getParentBlock()->getParentOp());
   if (argument && function && argument.getOwner()->isEntryBlock())
-    return parseOverride(
-        function.getArgAttr(argument.getArgNumber(), kMemoryAttr));
+    return parseOverride(kMemoryAttr.get(function, argument.getArgNumber()));
   return std::nullopt;
 }
 

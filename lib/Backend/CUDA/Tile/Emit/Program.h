@@ -13,20 +13,7 @@ namespace memplan::tile {
 /// leaves some idle.
 inline constexpr int64_t kMultiprocessors = 128;
 
-/// The levels of GPU memory.
-enum class Memory : uint8_t {
-  Registers,
-  Shared,
-  Constant,
-  Texture,
-  ReadOnly,
-  Global,
-};
-
-llvm::StringRef getName(Memory memory);
-
-/// On an argument or a global: the level that kernels must read it from.
-inline constexpr llvm::StringLiteral kMemoryAttr = "memplan.memory";
+using Memory = MemoryLevel;
 
 /// An array in shared memory.
 struct SharedArray {
@@ -57,8 +44,6 @@ public:
   mlir::gpu::GPUFuncOp
   addKernel(mlir::OwningOpRef<mlir::gpu::GPUFuncOp> kernel);
 
-  /// Reports each `memplan.memory` that names no level which can be asked for.
-  mlir::LogicalResult checkOverrides();
   /// The level that the user has asked for `buffer` to be read from, if any.
   std::optional<Memory> getOverride(mlir::Value buffer);
 
