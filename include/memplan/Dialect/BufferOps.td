@@ -132,8 +132,9 @@ def MemPlan_ScopeOp : MemPlan_Op<"scope", [
 }
 
 def MemPlan_YieldOp : MemPlan_Op<"yield", [
-    Pure, ReturnLike, Terminator, HasParent<"::memplan::ScopeOp">]> {
-  let summary = "Ends a scope";
+    Pure, ReturnLike, Terminator,
+    ParentOneOf<["::memplan::ScopeOp", "::memplan::GroupOp"]>]> {
+  let summary = "Ends a scope or a group";
   let arguments = (ins Variadic<AnyType>:$values);
   let builders = [OpBuilder<(ins), [{ /* No values. */ }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
