@@ -1,4 +1,5 @@
 add_subdirectory(Packaging)
+add_subdirectory(Reference)
 add_subdirectory(Runner)
 
 add_memplan_library(MemPlanCompiler
@@ -13,6 +14,7 @@ add_memplan_library(MemPlanCompiler
   MemPlanPackaging
   MemPlanPipelines
   MemPlanReport
+  MemPlanReference
   MemPlanRunner
   MemPlanSimulator
   MemPlanSupport

@@ -2,7 +2,7 @@
 
 #include "Compiler/Check.h"
 
-#include "Compiler/Runner/Reference.h"
+#include "Compiler/Reference/Reference.h"
 #include "Compiler/Steps.h"
 #include "Compiler/Values.h"
 #include "Support/Arrays/Compare.h"
@@ -42,44 +42,31 @@ static LogicalResult runWithoutReuse(CheckRequest &request,
   return success();
 }
 
-/// Stock MLIR runs no kernel on the CPU, and cannot lower all that we can, such
-/// as an allocation with padded rows. The first line printed says which it was.
+/// The interpreter runs no kernel, and knows fewer ops than we can lower. The
+/// first line printed says which reference it was.
 static LogicalResult runReference(CheckRequest &request, const Device &device,
                                   const runtime::Artifact &artifact,
-                                  ArrayRef<Output> outputs,
                                   std::vector<Output> &expected,
                                   raw_ostream &os) {
+  request.options.onActivity("running the reference");
   std::string obstacle;
-  std::optional<Reference> stock;
-  if (hasKernels(request.source)) {
+  FailureOr<std::vector<Array>> results = failure();
+  if (hasKernels(request.source))
     obstacle = "it has kernels";
-  } else {
-    request.options.onActivity("compiling the reference");
-    ScopedDiagnosticHandler keepFirstError(
-        request.source.getContext(), [&](Diagnostic &message) {
-          if (obstacle.empty() &&
-              message.getSeverity() == DiagnosticSeverity::Error)
-            obstacle = message.str();
-        });
-    stock = Reference::compile(request.source, request.options.entry,
-                               /*widensSums=*/!artifact.isForCpu());
-  }
-  if (!stock) {
+  else
+    results = interpret(request.source, request.options.entry, request.inputs,
+                        obstacle);
+  if (!obstacle.empty()) {
     os << "reference: the program on the same device, with no reuse, since "
-          "stock MLIR cannot run it: "
+          "it cannot be interpreted: "
        << obstacle << "\n";
     return runWithoutReuse(request, device, expected);
   }
-  os << "reference: the unplanned program on the CPU, lowered by stock MLIR\n";
-  request.options.onActivity("running the reference");
-  std::vector<Array> results;
-  for (const Output &output : outputs.take_front(artifact.results.size()))
-    results.push_back({output.array.element, output.array.shape,
-                       std::string(output.array.element.bytes, 0)});
-  if (llvm::Error error = stock->run(request.inputs, results))
-    return emitError(request.source.getLoc()) << toString(std::move(error));
+  if (failed(results))
+    return failure();
+  os << "reference: the program as it was read, interpreted\n";
   expected =
-      collectOutputs(artifact, std::move(results), std::move(request.inputs));
+      collectOutputs(artifact, std::move(*results), std::move(request.inputs));
   return success();
 }
 
@@ -116,7 +103,7 @@ llvm::Error memplan::checkOutputs(CheckRequest request, const Device &device,
     return llvm::createStringError("'" + artifact.entry +
                                    "' has no output to check");
   std::vector<Output> expected;
-  if (failed(runReference(request, device, artifact, outputs, expected, os)))
+  if (failed(runReference(request, device, artifact, expected, os)))
     return llvm::createStringError(
         "the reference did not run, so nothing was checked");
 

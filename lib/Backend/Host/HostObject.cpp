@@ -77,8 +77,7 @@ static LogicalResult optimizeHostCode(Backend &backend, HostWork work) {
     return backend.optimize("function(early-cse,adce),globaldce");
   if (failed(separateLoopNests(backend)))
     return failure();
-  return backend.optimize(work == HostWork::Model ? "default<O2>"
-                                                  : "default<O1>");
+  return backend.optimize("default<O2>");
 }
 
 FailureOr<std::string> memplan::emitHostObject(Backend &backend,

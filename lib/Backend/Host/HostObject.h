@@ -12,8 +12,6 @@ namespace memplan {
 enum class HostWork : uint8_t {
   /// It only launches kernels, and is mostly replayed.
   Launches,
-  /// It is the model, and runs once.
-  Reference,
   Model,
 };
 

@@ -135,8 +135,8 @@ static FailureOr<int64_t> placeGlobal(memref::GlobalOp global,
                                       HostProgram &program) {
   // Both the widest load of a kernel, and a line of a CPU's cache.
   constexpr int64_t leastAlignment = 64;
-  StringRef attribute =
-      global.getConstant() ? StringRef(kWeightsOffsetAttr) : kStateOffsetAttr;
+  StringRef attribute = global.getConstant() ? StringRef(kWeightsOffsetAttr)
+                                             : StringRef(kStateOffsetAttr);
   if (auto placed = global->getAttrOfType<IntegerAttr>(attribute))
     return placed.getInt();
 

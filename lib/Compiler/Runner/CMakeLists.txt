@@ -1,8 +1,6 @@
 add_memplan_library(MemPlanRunner
   LoadedObject.cpp
   RandomValues.cpp
-  Reference.cpp
-  WidenSums.cpp
   MLIR LINK
   MemPlanArrays
   MemPlanPTX
