@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import lit.formats
@@ -25,6 +26,12 @@ if Path(config.cuda_dir, "bin/ptxas").is_file():
             config.available_features.add(feature)
 if config.corpus_dir and Path(config.corpus_dir).is_dir():
     config.available_features.add("corpus")
+# Debian's NumPy serves only Debian's Python, which need not be the first on the PATH.
+for python in (config.python, "/usr/bin/python3"):
+    if subprocess.run([python, "-c", "import numpy"], capture_output=True).returncode == 0:
+        config.available_features.add("numpy")
+        config.substitutions.append(("%numpy", python))
+        break
 # Groups that download or take long run on request: lit --param groups=pytorch,browser
 config.available_features.update(filter(None, lit_config.params.get("groups", "").split(",")))
 

@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
   ccache clang-22 cmake git libboost-context-dev libclang-rt-22-dev libgmock-dev
   libgtest-dev libmlir-22-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools
-  mlir-22-tools ninja-build python3 zlib1g-dev
+  mlir-22-tools ninja-build python3 python3-numpy zlib1g-dev
 )
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 python3-venv shellcheck)
 CUDA_PACKAGES=(

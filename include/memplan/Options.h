@@ -45,6 +45,9 @@ struct PlanOptions {
 
   Effort effort = Effort::Default;
   ShrinkLevel shrink = ShrinkLevel::Free;
+  /// Whether our own back end follows, and not the caller's. Named ops may then
+  /// become generic ones, and the plan holds what that back end needs.
+  bool emitsCode = false;
   /// The names of shrinking techniques to leave out.
   std::vector<std::string> skip;
   /// The entry's arguments that it may overwrite.

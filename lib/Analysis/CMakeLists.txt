@@ -20,6 +20,7 @@ add_memplan_library(MemPlanAnalysis
   Memory/Views.cpp
   Ownership.cpp
   SizeBounds.cpp
+  Sizes.cpp
   Timeline.cpp
   Uses.cpp
   WarpPattern.cpp

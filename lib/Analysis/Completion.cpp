@@ -14,6 +14,8 @@
 
 #include "Analysis/Completion.h"
 
+#include "Dialect/ForeignOps.h"
+#include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -21,6 +23,7 @@
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -33,6 +36,8 @@ bool memplan::isToken(Type type) {
 bool memplan::isAsynchronous(Operation *op) {
   if (auto device = dyn_cast<gpu::AsyncOpInterface>(op))
     return device.getAsyncToken() != nullptr;
+  if (startsForeignWork(op))
+    return true;
   return isa<async::ExecuteOp, async::CallOp, memref::DmaStartOp,
              affine::AffineDmaStartOp, nvgpu::DeviceAsyncCopyOp,
              nvgpu::DeviceAsyncCreateGroupOp, nvgpu::TmaAsyncLoadOp,
@@ -44,7 +49,16 @@ static bool isWait(Operation *op) {
   if (auto wait = dyn_cast<nvgpu::DeviceAsyncWaitOp>(op))
     return wait.getNumGroups().value_or(0) == 0;
   return isa<async::AwaitOp>(op) ||
-         (isa<gpu::AsyncOpInterface>(op) && !isAsynchronous(op));
+         (isa<gpu::AsyncOpInterface, AsyncOpInterface>(op) &&
+          !isAsynchronous(op));
+}
+
+/// The tokens whose work comes before that of `op`, if it starts or awaits any.
+static SmallVector<Value> getDependencies(Operation *op) {
+  if (isForeign(op))
+    return getDeclaredWaits(op);
+  return llvm::filter_to_vector(
+      op->getOperands(), [](Value value) { return isToken(value.getType()); });
 }
 
 static bool mayTouchMemory(Operation *op) {
@@ -75,22 +89,83 @@ Completion::Completion(Operation *function, const Timeline &timeline)
     lastOverlaps[op] = findLastOverlap(op);
 }
 
-/// The wait for a DMA is the next one in its block with the same tag.
+namespace {
+/// The element of a memref by which a DMA's start and wait name each other.
+struct Tag {
+  static std::optional<Tag> of(Operation *op) {
+    return TypeSwitch<Operation *, std::optional<Tag>>(op)
+        .Case<memref::DmaStartOp, memref::DmaWaitOp>([](auto dma) {
+          return Tag{dma.getTagMemRef(),
+                     {},
+                     getAsOpFoldResult(ValueRange(dma.getTagIndices()))};
+        })
+        .Case<affine::AffineDmaStartOp, affine::AffineDmaWaitOp>([](auto dma) {
+          return Tag{dma.getTagMemRef(), dma.getTagMap(),
+                     getAsOpFoldResult(ValueRange(dma.getTagIndices()))};
+        })
+        .Default(std::nullopt);
+  }
+  bool isConstant() const {
+    return llvm::all_of(indices, llvm::IsaPred<Attribute>);
+  }
+  bool operator==(const Tag &) const = default;
+
+  Value memref;
+  AffineMap map;
+  SmallVector<OpFoldResult> indices;
+};
+} // namespace
+
+/// A DMA is over by the next wait in its block for the same tag. Failing that,
+/// it is over by the last wait for any tag of that memref which it may have.
 static Operation *findDmaWait(Operation *start) {
-  for (Operation *op = start; op; op = op->getNextNode()) {
-    auto dma = dyn_cast<memref::DmaStartOp>(start);
-    if (auto wait = dyn_cast<memref::DmaWaitOp>(op);
-        wait && dma && wait.getTagMemRef() == dma.getTagMemRef() &&
-        llvm::equal(wait.getTagIndices(), dma.getTagIndices()))
-      return op;
-    auto affineDma = dyn_cast<affine::AffineDmaStartOp>(start);
-    if (auto wait = dyn_cast<affine::AffineDmaWaitOp>(op);
-        wait && affineDma && wait.getTagMemRef() == affineDma.getTagMemRef() &&
-        wait.getTagMap() == affineDma.getTagMap() &&
-        llvm::equal(wait.getTagIndices(), affineDma.getTagIndices()))
+  Tag own = *Tag::of(start);
+  Block *home = own.memref.getParentBlock();
+  Operation *next = nullptr, *last = nullptr, *lastAround = nullptr;
+  for (Operation *wait : own.memref.getUsers()) {
+    if (!isa<memref::DmaWaitOp, affine::AffineDmaWaitOp>(wait))
+      continue;
+    if (wait->getBlock() == start->getBlock() && start->isBeforeInBlock(wait) &&
+        Tag::of(wait) == own && (!next || wait->isBeforeInBlock(next)))
+      next = wait;
+    Operation *around = home->findAncestorOpInBlock(*wait);
+    if (around && (!last || lastAround->isBeforeInBlock(around)))
+      std::tie(last, lastAround) = std::pair(wait, around);
+  }
+  Operation *first = home->findAncestorOpInBlock(*start);
+  if (next || !last || last != lastAround || !first ||
+      !first->isBeforeInBlock(last) || !home->getParent()->hasOneBlock())
+    return next;
+  Tag other = *Tag::of(last);
+  return own == other || !own.isConstant() || !other.isConstant() ? last
+                                                                  : nullptr;
+}
+
+/// Whether the work of `op` is known to wait for that of `earlier`.
+static bool followsWork(Operation *op, Operation *earlier) {
+  constexpr size_t kMostVisited = 64;
+  llvm::SmallSetVector<Operation *, 8> before;
+  before.insert(op);
+  for (size_t index = 0; index < std::min(before.size(), kMostVisited); ++index)
+    if (isAsynchronous(before[index]) &&
+        before[index]->getNumOperands() <= kMostVisited)
+      for (Value token : getDependencies(before[index]))
+        if (Operation *source = token.getDefiningOp();
+            source && source->getBlock() == earlier->getBlock() &&
+            !source->isBeforeInBlock(earlier))
+          before.insert(source);
+  return before.contains(earlier);
+}
+
+/// Where work forks, each branch waits for it, though not for the others.
+Operation *Completion::skipDependents(Operation *op, Operation *last) const {
+  while (last && last != op && last->getBlock() == op->getBlock() &&
+         followsWork(last, op)) {
+    last = previousWork.lookup(last);
+    if (!last || last->isBeforeInBlock(op))
       return op;
   }
-  return nullptr;
+  return last;
 }
 
 Operation *Completion::findLastOverlap(Operation *op) const {
@@ -98,9 +173,9 @@ Operation *Completion::findLastOverlap(Operation *op) const {
     return findDmaWait(op);
   Operation *last = nullptr;
   for (Value result : op->getResults())
-    if (isToken(result.getType()))
+    if (isToken(result.getType()) || isForeignToken(result))
       last = getEarlier(last, followToken(result));
-  return last;
+  return skipDependents(op, last);
 }
 
 Operation *Completion::getEarlier(Operation *lhs, Operation *rhs) const {
@@ -140,7 +215,7 @@ static bool dependsOn(Value to, Value from) {
   for (size_t index = 0; index < pending.size(); ++index) {
     Operation *op = pending[index].getDefiningOp();
     if (op && isAsynchronous(op) && op->getBlock() == from.getParentBlock())
-      pending.insert_range(op->getOperands());
+      pending.insert_range(getDependencies(op));
   }
   return pending.contains(from);
 }
@@ -168,11 +243,10 @@ static Value findYieldedResult(OpOperand &yield) {
 static bool isChainedTo(BlockArgument carried) {
   DenseSet<Value> chain = {carried};
   for (Operation &op : *carried.getOwner()) {
-    bool isChained =
-        isAsynchronous(&op) &&
-        llvm::any_of(op.getOperands(), [&](Value operand) {
-          return isToken(operand.getType()) && chain.contains(operand);
-        });
+    bool isChained = isAsynchronous(&op) &&
+                     llvm::any_of(getDependencies(&op), [&](Value token) {
+                       return chain.contains(token);
+                     });
     if (isChained)
       chain.insert_range(op.getResults());
     else if (mayTouchMemory(&op))
@@ -204,6 +278,8 @@ Operation *Completion::followUse(OpOperand &use) const {
     between = producer;
   if (user->hasTrait<OpTrait::IsTerminator>())
     return followYield(use, between);
+  if (isForeign(user) && !llvm::is_contained(getDeclaredWaits(user), use.get()))
+    return nullptr;
   if (isWait(user))
     return between;
   if (isAsynchronous(user)) {

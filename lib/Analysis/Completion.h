@@ -28,6 +28,8 @@ public:
 
 private:
   mlir::Operation *findLastOverlap(mlir::Operation *op) const;
+  mlir::Operation *skipDependents(mlir::Operation *op,
+                                  mlir::Operation *last) const;
   mlir::Operation *getEarlier(mlir::Operation *lhs, mlir::Operation *rhs) const;
   mlir::Operation *followToken(mlir::Value token) const;
   mlir::Operation *followYield(mlir::OpOperand &yield,

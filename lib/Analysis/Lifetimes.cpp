@@ -249,8 +249,10 @@ Lifetime Lifetimes::get(Value buffer) const {
     for (Value alias : flow.getAliases(buffer))
       for (Operation *work : needs.lookup(alias).lingering)
         checkFinishes(work, buffer.getParentRegion(), lifetime);
-  if (lifetime.escape || flow.isReturned(buffer))
+  if (lifetime.escape)
     lifetime.parts = {timeline.get(function)};
+  else if (flow.isReturned(buffer))
+    lifetime.add(Steps{lifetime.getHull().begin, timeline.get(function).end});
   return lifetime;
 }
 

@@ -1,6 +1,6 @@
 //===- SizeBounds.cpp - How large a dynamic size can be -------------------===//
 
-#include "Analysis/SizeBounds.h"
+#include "Analysis/Sizes.h"
 
 #include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/Affine/IR/ValueBoundsOpInterfaceImpl.h"
@@ -21,7 +21,7 @@ using namespace memplan;
 /// Upstream's solver multiplies bounds in 64 bits, and does not check.
 static constexpr int64_t kLargestTrustedBound = int64_t(1) << 48;
 
-static std::optional<int64_t> getDeclaredBound(Value shaped, int64_t dim) {
+std::optional<int64_t> memplan::getDeclaredBound(Value shaped, int64_t dim) {
   if (auto interval = shaped.getDefiningOp<IntervalOp>())
     return interval.getBounds() ? std::optional((*interval.getBounds())[dim])
                                 : std::nullopt;
@@ -60,7 +60,10 @@ static std::optional<int64_t> getClampBound(Value value) {
   return std::nullopt;
 }
 
-std::optional<int64_t> memplan::findUpperBound(Value size) {
+std::optional<int64_t> memplan::findUpperBound(Value size, Sizes &sizes) {
+  if (int64_t most = sizes.getRange(sizes.get(size)).most; most != INT64_MAX)
+    return std::max<int64_t>(most, 0);
+  // Upstream's solver is slower, but knows affine ops and loop counters.
   auto addKnownBound = [](Value value, std::optional<int64_t> dim,
                           ValueBoundsConstraintSet &constraints) {
     std::optional<int64_t> bound =

@@ -5,6 +5,7 @@
 #include "Analysis/Calls.h"
 #include "Analysis/Completion.h"
 #include "Analysis/Ownership.h"
+#include "Dialect/ForeignOps.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Async/IR/Async.h"
@@ -34,6 +35,7 @@ static void addAddressResults(Operation *op, UseEffects &effects) {
     return;
   for (Value result : op->getResults())
     if (mayHoldAddress(result.getType()) &&
+        !(isa<AsyncOpInterface>(op) && isForeignToken(result)) &&
         !hasEffect<MemoryEffects::Allocate>(op, result))
       effects.targets.push_back(result);
 }

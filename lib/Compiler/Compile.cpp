@@ -20,6 +20,7 @@ llvm::Expected<Plan> memplan::planModel(ModuleOp module,
                                         CompilerOptions options) {
   if (options.target.empty())
     options.target = "cpu";
+  options.emitsCode = options.target == "cpu";
   if (llvm::Error error = resolveEntry(module, options))
     return error;
   if (llvm::Error error = place(module, options))
@@ -110,6 +111,7 @@ llvm::Expected<Plan> memplan::compileModel(ModuleOp module,
     return llvm::make_error<OptionError>(
         "--emit=ptx and --emit=cubin need a GPU target");
 
+  options.emitsCode = options.target == "cpu" && options.emit != Emit::MLIR;
   CompiledModel compiled;
   if (llvm::Error error = lower(module, options, compiled))
     return error;

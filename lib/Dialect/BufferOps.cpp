@@ -5,6 +5,7 @@
 #include "Dialect/OpChecks.h"
 #include "Dialect/Pools.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -24,7 +25,11 @@ void IntervalOp::build(OpBuilder &, OperationState &state, MemRefType type,
 }
 
 Request IntervalOp::getSlotRequest() {
-  return *memplan::getRequest(getType(), getAlignment(),
+  MemRefType type = getType();
+  if (Type index = type.getElementType(); index.isIndex())
+    type = MemRefType::Builder(type).setElementType(IntegerType::get(
+        getContext(), DataLayout::closest(*this).getTypeSizeInBits(index)));
+  return *memplan::getRequest(type, getAlignment(),
                               getBounds().value_or(ArrayRef<int64_t>()));
 }
 

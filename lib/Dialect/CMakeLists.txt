@@ -4,6 +4,7 @@ add_memplan_library(MemPlanDialect
   DescriptorOps.cpp
   Diagnostics.cpp
   Dialect.cpp
+  ForeignOps.cpp
   GroupOps.cpp
   Layout.cpp
   OpChecks.cpp

@@ -113,6 +113,7 @@ static constexpr AttrRule kAttrRules[] = {
      isDictionaryOf<IntegerAttr>},
     makeRule(kStateOffsetAttr, OnGlobal, "an integer"),
     makeRule(kTargetAttr, OnModule, "a #memplan.target"),
+    makeRule(kTemporaryAttr, OnAllocation),
     makeRule(kTrafficAttr, OnFunction, "a #memplan.traffic"),
     makeRule(kUnplannedAttr, OnAllocation, "a string"),
     makeRule(kUsageAttr, OnFunction, "a #memplan.usage"),

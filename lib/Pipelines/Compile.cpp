@@ -14,6 +14,7 @@
 #include "Pipelines/Stages.h"
 #include "memplan/Pipelines.h"
 #include "memplan/Report.h"
+#include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
@@ -72,7 +73,9 @@ public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(CompilePass)
 
   CompilePass(PlanOptions options, CompiledModel *result)
-      : options(std::move(options)), result(result) {}
+      : options(std::move(options)), result(result) {
+    this->options.emitsCode = true;
+  }
 
   StringRef getName() const override { return "MemPlanCompile"; }
   StringRef getArgument() const override { return "memplan-to-nvvm"; }
@@ -90,6 +93,8 @@ public:
   }
 
   void runOnOperation() override {
+    // Our own back ends lay data out as their processors do.
+    getOperation()->removeAttr(DLTIDialect::kDataLayoutAttrName);
     CompiledModel model;
     if (failed(targetsGPU(options) ? compileForGPU(model)
                                    : compileForCPU(model)))

@@ -66,7 +66,7 @@ static LogicalResult readSize(const TextOptions::Option<std::string> &option,
   std::string given = (option.ArgStr + "=" + option.getValue()).str();
   std::optional<CheckedInt> parsed = parseSize(option.getValue());
   if (!parsed)
-    return refuse(given + " is not a size such as 65536, 0x10000 or 64KiB");
+    return refuse(given + " " + explainBadSize(option.getValue()));
   if (parsed->overflowed())
     return refuse("[" + StringRef(getName(Kind::ArithmeticOverflow)) + "] " +
                   given + " is above 2^63 - 1");

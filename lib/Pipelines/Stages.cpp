@@ -38,7 +38,8 @@ static std::unique_ptr<Pass> createShrinkStage(const PlanOptions &options,
   // Both give two buffers the same bytes, which these options are to rule out.
   if (options.reuseLimit || options.sanitize)
     skip.append({"in-place", "write-through"});
-  return createShrinkPass({options.shrink, skip, aim.goal, aim.extraWork});
+  return createShrinkPass({options.shrink, skip, aim.goal, aim.extraWork,
+                           options.emitsCode || targetsGPU(options)});
 }
 
 /// From tensors or buffers to intervals.
@@ -48,13 +49,19 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
   pm.addPass(createPoolsStage(options));
   // A call's frame is always reused, and kernels are launched from the entry.
   pm.addPass(createInlineCallsPass(
-      {.all = targetsGPU(options) || options.reuseLimit || options.sanitize}));
+      {.all = targetsGPU(options) || options.reuseLimit || options.sanitize,
+       .hasBounds = options.dynamicBound.has_value()}));
+  pm.addPass(createCheckShapesPass());
   if (targetsGPU(options))
     pm.addPass(createOutlineLaunchesPass());
   pm.addPass(createCheckContractsPass());
   pm.addPass(createImportWorkgroupPass());
   pm.addPass(createImportPass(
-      {options.requirePlanned, options.dynamicBound.value_or(kMaxBytes)}));
+      {.requirePlanned = options.requirePlanned,
+       // With no heap, a result has nowhere else to be.
+       .planResults =
+           options.requirePlanned && options.workspace != WorkspaceMode::Alloc,
+       .dynamicBound = options.dynamicBound.value_or(kMaxBytes)}));
 }
 
 /// From linalg ops on intervals to kernels.

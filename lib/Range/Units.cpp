@@ -84,3 +84,19 @@ std::string memplan::formatSize(int64_t bytes) {
   std::snprintf(digits.data(), digits.size(), "%.*f", index ? 2 : 0, value);
   return digits.data() + (" " + std::string(kUnits[index]));
 }
+
+std::string memplan::explainBadSize(std::string_view text) {
+  std::string number(text);
+  if (number.ends_with('B') || number.ends_with('b'))
+    number.pop_back();
+  size_t prefix =
+      std::string_view("KMGTkmgt").find(number.empty() ? ' ' : number.back());
+  if (prefix != std::string_view::npos) {
+    number.back() = "KMGT"[prefix % 4];
+    if (parseSize(number + "iB"))
+      return "is ambiguous, since its unit may count in 1,000s or in 1,024s; "
+             "write " +
+             number + "iB, or a number of bytes";
+  }
+  return "is not a size such as 65536, 0x10000 or 64KiB";
+}

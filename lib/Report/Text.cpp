@@ -42,7 +42,7 @@ static void printFigure(raw_ostream &os, StringRef name, int64_t bytes,
   os << StringRef(line).rtrim() << "\n";
 }
 
-static std::string describeWorkspace(const Plan &plan) {
+static std::string describePacking(const Plan &plan) {
   if (plan.workspaceBytes <= plan.liveBoundBytes)
     return plan.optimal ? "optimal" : "";
   Excess excess = explainExcess(plan);
@@ -53,6 +53,14 @@ static std::string describeWorkspace(const Plan &plan) {
     if (bytes)
       parts.push_back(formatSize(bytes) + what);
   return (plan.optimal ? "optimal, with " : "with ") + llvm::join(parts, ", ");
+}
+
+static std::string describeWorkspace(const Plan &plan) {
+  std::string packing = describePacking(plan);
+  if (plan.unplanned.empty())
+    return packing;
+  return llvm::formatv("{0}{1}leaves out {2} unplanned", packing,
+                       packing.empty() ? "" : ", but ", plan.unplanned.size());
 }
 
 /// The workspace has its own lines, and a kernel's shared pool its own row.

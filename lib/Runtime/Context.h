@@ -28,6 +28,7 @@ public:
   ~Context();
 
   Bindings &getBindings() { return bindings; }
+  const Scratch &getScratch() const { return scratch; }
   Queue &getQueue() { return *queue; }
   MemPlanCounters getCounters() const;
 

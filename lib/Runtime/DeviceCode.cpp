@@ -7,9 +7,6 @@
 using namespace memplan::runtime;
 using namespace memplan::runtime::core;
 
-/// What a block gets without opting in.
-static constexpr int64_t kDefaultSharedBytes = 48 * 1024;
-
 const Cubin *core::selectCubin(const DeviceModule &module, int major,
                                int minor) {
   const Cubin *best = nullptr;
@@ -49,8 +46,17 @@ static Result<cu::Module> loadImage(Device &device,
 
   const DeviceProperties &chip = device.getProperties();
   const Cubin *cubin = selectCubin(module, chip.major, chip.minor);
+  // A driver that is older than the assembler refuses its cubins.
+  if (cubin) {
+    std::string aligned(cubin->image.get());
+    Status status = device.call(calls::moduleLoadData, &handle, aligned.data());
+    if (status.ok())
+      return handle;
+    if (module.ptx.get().empty())
+      return status;
+  }
   // The copy gives PTX the terminating zero that the driver looks for.
-  std::string image(cubin ? cubin->image.get() : module.ptx.get());
+  std::string image(module.ptx.get());
   if (image.empty())
     return fail(kinds::kUnsupported, "module '", module.name,
                 "' has neither PTX nor a cubin for sm_", chip.major,
@@ -96,7 +102,8 @@ Status DeviceCode::loadKernel(const Kernel &kernel) {
   MEMPLAN_TRY(device.call(calls::moduleGetFunction, &function,
                           modules[kernel.module].get(), kernel.name.c_str()));
   functions.push_back(function);
-  if (kernel.sharedBytes > kDefaultSharedBytes)
+  // What a block gets without asking depends on its static shared memory.
+  if (kernel.sharedBytes > 0)
     MEMPLAN_TRY(device.call(calls::funcSetAttribute, function,
                             cu::FunctionAttribute::MaxDynamicSharedSizeBytes,
                             kernel.sharedBytes));

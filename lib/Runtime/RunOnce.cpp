@@ -7,12 +7,6 @@
 using namespace memplan::runtime;
 using namespace memplan::runtime::core;
 
-Result<std::string> memplan::runtime::probeDevice(const Driver &driver) {
-  Result<std::shared_ptr<Device>> device = Device::open(driver, 0);
-  MEMPLAN_TRY(device.status());
-  return (*device)->getProperties().name;
-}
-
 /// Binds a device copy of `array`, and returns it. A scalar has none.
 static Result<BufferRef> bindCopy(Context &context, const Value &value,
                                   size_t index, const HostArray &array) {
@@ -68,7 +62,8 @@ static Status runInContext(Context &context, const Artifact &artifact,
   MEMPLAN_TRY(context.wait());
 
   if (const Profile *profile = queue.getProfile()) {
-    outcome.profileTable = profile->renderTable();
+    outcome.profileTable =
+        profile->renderTable() + context.getScratch().describeUse();
     outcome.profileTrace = profile->renderTrace();
   }
   return {};

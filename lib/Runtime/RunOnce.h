@@ -29,9 +29,6 @@ struct RunOutcome {
   std::string profileTrace;
 };
 
-/// The name of the first GPU, or why none can be used.
-Result<std::string> probeDevice(const Driver &driver);
-
 /// Arguments that the model writes are updated in place.
 Result<RunOutcome> runOnce(const Artifact &artifact, MemPlanHostEntry entry,
                            std::vector<HostArray> &arguments,

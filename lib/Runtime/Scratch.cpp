@@ -45,7 +45,14 @@ static int64_t roundToSizeClass(int64_t bytes) {
   return memplan::CheckedInt(bytes).roundedUpTo(step).valueOr(bytes);
 }
 
+std::string Scratch::describeUse() const {
+  return allocations == 0 ? ""
+                          : concat("unplanned buffers: ", allocations,
+                                   " allocated, ", releases, " freed\n");
+}
+
 Result<void *> Scratch::allocate(int64_t bytes, int64_t alignment) {
+  ++allocations;
   if (bytes < 0)
     return fail(kinds::kInvalidSize, "cannot allocate ", bytes, " bytes");
   Storage storage{roundToSizeClass(bytes), std::max<int64_t>(alignment, 1)};
@@ -71,6 +78,7 @@ Result<void *> Scratch::allocate(int64_t bytes, int64_t alignment) {
 }
 
 void Scratch::release(void *address) {
+  ++releases;
   for (Block &block : blocks)
     if (block.buffer->getAddress() == address)
       block.live = false;

@@ -22,6 +22,9 @@ public:
 
   Result<void *> allocate(int64_t bytes, int64_t alignment);
   void release(void *address);
+  /// How often host code has called each, as a line of a profile. Empty if it
+  /// never has.
+  std::string describeUse() const;
   /// A copy of host bytes that a queued transfer can read later.
   Result<void *> pin(const void *host, int64_t bytes);
   /// The stream has drained outside any graph, so no pinned copy is needed.
@@ -52,6 +55,7 @@ private:
   std::vector<Texture> textures;
   std::vector<BufferRef> retired;
   bool grew = false;
+  int64_t allocations = 0, releases = 0;
 };
 
 } // namespace memplan::runtime::core

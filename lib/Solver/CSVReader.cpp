@@ -20,6 +20,7 @@ public:
   explicit BufferReader(const Header &header) : header(header) {}
 
   std::optional<CSVError> addRow(std::span<const Cell> row);
+  std::optional<CSVError> findTotalRow() const;
   Problem takeProblem() { return std::move(problem); }
 
 private:
@@ -40,6 +41,9 @@ private:
   std::optional<CSVError> error;
   Problem problem;
   size_t gapCount = 0;
+  /// The rows that are named like a total, and the sum of the others' sizes.
+  std::vector<std::pair<int64_t, CSVError>> totals;
+  CheckedInt sizeSum = 0;
   std::unordered_map<std::string, size_t> lineOfId;
   std::unordered_map<std::string, std::vector<size_t>> conflictGroups;
 };
@@ -118,6 +122,8 @@ std::optional<int64_t> BufferReader::readNumber(Field field) {
   std::optional<CheckedInt> value = parseSize(text);
   if (text.ends_with(".000"))
     refuse(field, "may or may not be in thousands; write digits only");
+  else if (!value && explainBadSize(text).starts_with("is ambiguous"))
+    refuse(field, explainBadSize(text));
   else if (!value)
     refuse(field, "is not a whole number; write digits only, as in 65536");
   else if (value->overflowed())
@@ -144,6 +150,8 @@ void BufferReader::readId(Buffer &buffer) {
   if (!cell)
     return refuse(Field::Id, "is missing");
   buffer.id = cell->text;
+  if (buffer.id.starts_with('\'') && looksLikeFormula(buffer.id.substr(1)))
+    buffer.id.erase(0, 1);
   if (auto [first, isNew] = lineOfId.emplace(buffer.id, cell->line); !isNew)
     refuse(Field::Id, "is also on line " + std::to_string(first->second));
 }
@@ -220,6 +228,24 @@ void BufferReader::readConflicts() {
   }
 }
 
+/// Whether this is what a spreadsheet calls its row of sums.
+static bool namesTotal(std::string id) {
+  std::erase_if(id, [](unsigned char letter) {
+    return std::ispunct(letter) || letter == ' ';
+  });
+  std::ranges::transform(id, id.begin(), [](unsigned char letter) {
+    return std::tolower(letter);
+  });
+  return id == "total" || id == "totals" || id == "grandtotal" || id == "sum";
+}
+
+std::optional<CSVError> BufferReader::findTotalRow() const {
+  for (const auto &[size, complaint] : totals)
+    if (problem.buffers.size() > 2 && sizeSum.get() == size)
+      return complaint;
+  return std::nullopt;
+}
+
 std::optional<CSVError> BufferReader::addRow(std::span<const Cell> row) {
   auto isFilled = [](const Cell &cell) { return !cell.text.empty(); };
   if (std::ranges::none_of(row, isFilled))
@@ -236,6 +262,14 @@ std::optional<CSVError> BufferReader::addRow(std::span<const Cell> row) {
   readPlacement(buffer);
   readGaps(buffer);
   readConflicts();
+  if (namesTotal(buffer.id))
+    totals.emplace_back(
+        buffer.size,
+        findCell(Field::Id)->refuse(excerpt(buffer.id) +
+                                    " is the sum of other rows, and no buffer; "
+                                    "delete this row, or rename it"));
+  else
+    sizeSum += buffer.size;
   problem.buffers.push_back(std::move(buffer));
   if (problem.buffers.size() + gapCount > kMaxBuffers)
     return row.front().refuse("a problem may have at most " +
@@ -263,5 +297,7 @@ solver::readCSV(std::string_view text,
     if (error)
       return std::move(*error);
   }
+  if (std::optional<CSVError> error = reader.findTotalRow())
+    return std::move(*error);
   return reader.takeProblem();
 }

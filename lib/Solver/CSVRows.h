@@ -44,6 +44,14 @@ private:
   size_t lineStart = 0;
 };
 
+/// Whether a spreadsheet would compute this cell. An apostrophe before it keeps
+/// it text, and is written and read so.
+inline bool looksLikeFormula(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
+  return text.find_first_of("=+-@\t\r") == 0 &&
+         text.find_first_not_of("0123456789", 1) != std::string_view::npos;
+}
+
 } // namespace memplan::solver
 
 #endif // MEMPLAN_SOLVER_CSVROWS_H

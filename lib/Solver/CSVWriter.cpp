@@ -1,5 +1,6 @@
 //===- CSVWriter.cpp - Write problems and solutions as CSV ----------------===//
 
+#include "Solver/CSVRows.h"
 #include "memplan/Solver/CSV.h"
 
 #include <algorithm>
@@ -14,7 +15,9 @@ struct OutputColumn {
 };
 } // namespace
 
-static std::string quoteIfNeeded(const std::string &text) {
+static std::string quoteIfNeeded(std::string text) {
+  if (looksLikeFormula(text))
+    text.insert(0, 1, '\'');
   bool isPlain = text.find_first_of(",;\t\"\r\n") == std::string::npos &&
                  !text.starts_with(' ') && !text.ends_with(' ');
   if (isPlain)

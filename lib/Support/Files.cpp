@@ -22,6 +22,16 @@ static Error refuseSize(StringRef name, int64_t limit) {
   return cannot("read", name, "it is above the limit of " + formatSize(limit));
 }
 
+static std::optional<std::vector<std::string>> &getProtectedInputs() {
+  static std::optional<std::vector<std::string>> paths;
+  return paths;
+}
+
+void memplan::protectInputs(ArrayRef<std::string> paths) {
+  auto &known = getProtectedInputs();
+  append_range(known ? *known : known.emplace(), paths);
+}
+
 /// Reads what has no size until it ends: a pipe or a terminal.
 static BufferOrError readStream(fs::file_t file, StringRef name,
                                 int64_t limit) {
@@ -54,6 +64,8 @@ BufferOrError memplan::readFile(StringRef path, int64_t limit) {
     return cannot("read", path, "it is a device");
   if (!fs::is_regular_file(status))
     return readStream(*file, path, limit);
+  if (getProtectedInputs())
+    protectInputs(path.str());
   if (status.getSize() > static_cast<uint64_t>(limit))
     return refuseSize(path, limit);
   auto buffer = MemoryBuffer::getOpenFile(*file, path, status.getSize());
@@ -62,8 +74,15 @@ BufferOrError memplan::readFile(StringRef path, int64_t limit) {
   return std::move(*buffer);
 }
 
+std::unique_ptr<MemoryBuffer>
+memplan::dropByteOrderMark(std::unique_ptr<MemoryBuffer> text) {
+  if (StringRef rest = text->getBuffer(); rest.consume_front("\xEF\xBB\xBF"))
+    return MemoryBuffer::getMemBufferCopy(rest, text->getBufferIdentifier());
+  return text;
+}
+
 /// A stream that is destroyed with an error in it ends the process.
-static Error finish(raw_fd_ostream &os, StringRef path) {
+Error memplan::finishWriting(raw_fd_ostream &os, StringRef path) {
   os.flush();
   std::error_code code = os.error();
   os.clear_error();
@@ -84,6 +103,10 @@ Error OutputFiles::add(StringRef path, Writer write) {
     return Error::success();
   }
 
+  if (const auto &inputs = getProtectedInputs())
+    for (const std::string &input : *inputs)
+      if (fs::equivalent(input, path))
+        return cannot("write", path, "this command reads that file");
   // A symbolic link stays one.
   SmallString<128> destination;
   if (fs::real_path(path, destination))
@@ -94,7 +117,7 @@ Error OutputFiles::add(StringRef path, Writer write) {
   raw_fd_ostream os(file->FD, /*shouldClose=*/false);
   files.emplace_back(destination.str(), std::move(*file));
   write(os);
-  return finish(os, path);
+  return finishWriting(os, path);
 }
 
 Error OutputFiles::commit() {
@@ -105,7 +128,7 @@ Error OutputFiles::commit() {
     if (code)
       return cannot("write", path, code.message());
     os << bytes;
-    if (Error error = finish(os, path))
+    if (Error error = finishWriting(os, path))
       return error;
   }
   for (; !files.empty(); files.pop_back()) {

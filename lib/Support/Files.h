@@ -15,6 +15,14 @@ namespace memplan {
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readFile(llvm::StringRef path, int64_t limit);
 
+/// `text`, without the mark that some editors start a UTF-8 file with.
+std::unique_ptr<llvm::MemoryBuffer>
+dropByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> text);
+
+/// From now on, this process writes over none of these files, nor over any that
+/// `readFile` reads. It is for a command, which does one job and ends.
+void protectInputs(llvm::ArrayRef<std::string> paths);
+
 /// Files that appear together at `commit`, or not at all. Until then, whatever
 /// is at their paths is left alone. The path `-` is standard output.
 class OutputFiles {
@@ -34,6 +42,9 @@ private:
   /// Devices and pipes cannot be renamed over, so their bytes wait here.
   std::vector<std::pair<std::string, std::string>> streams;
 };
+
+/// Flushes `os`, and gives any error that writing to it met.
+llvm::Error finishWriting(llvm::raw_fd_ostream &os, llvm::StringRef path);
 
 /// Writes one file, whole or not at all.
 llvm::Error writeFile(llvm::StringRef path, OutputFiles::Writer write);

@@ -79,6 +79,9 @@ public:
         parseSize(value->getAsString().value_or(""));
     if (value->getAsNumber() >= 0x1p63 || (size && size->overflowed()))
       refuse(key, "is above 2^63 - 1", Kind::ArithmeticOverflow);
+    else if (std::optional<StringRef> text = value->getAsString();
+             text && !size)
+      refuse(key, explainBadSize(*text));
     else if (!size)
       refuse(key, R"(must be a whole number, or a size such as "64KiB")");
     return size ? size->get() : std::nullopt;

@@ -2,6 +2,7 @@
 
 #include "Verify/Effects.h"
 
+#include "Dialect/ForeignOps.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -74,6 +75,8 @@ SmallVector<Value, 1> memplan::getAliasingResults(OpOperand &use,
     if (isArithmetic ? result.getType().isInteger(1)
                      : !canHoldAddress(result.getType()))
       continue;
+    if (isa<AsyncOpInterface>(op) && isForeignToken(result))
+      continue;
     if (isa<CallOpInterface>(op)
             ? mayBeReturned(use, result, module)
             : !isa<IntervalOp, memref::LoadOp>(op) &&
@@ -81,6 +84,11 @@ SmallVector<Value, 1> memplan::getAliasingResults(OpOperand &use,
       results.push_back(result);
   }
   return results;
+}
+
+bool memplan::isReadByBody(OpOperand &use) {
+  auto op = dyn_cast<linalg::LinalgOp>(use.getOwner());
+  return op && !op.getBlock()->getArgument(use.getOperandNumber()).use_empty();
 }
 
 OperandEffects::OperandEffects(Operation *op, ModuleFacts &module)
@@ -102,7 +110,8 @@ OperandEffects::Effect OperandEffects::get(OpOperand &use) const {
   if (!isDeclared)
     return {true, true};
 
-  Effect effect{.reads = isa<TensorType>(use.get().getType())};
+  Effect effect{.reads =
+                    isa<TensorType>(use.get().getType()) || isReadByBody(use)};
   for (const MemoryEffects::EffectInstance &instance : declared) {
     if (isa<DescriptorResource>(instance.getResource()))
       continue;
@@ -123,6 +132,6 @@ bool memplan::overwritesAll(OpOperand &use) {
   if (auto copy = dyn_cast<memref::CopyOp>(use.getOwner()))
     return &use == &copy.getTargetMutable() && copy.getSource() != use.get();
   auto op = dyn_cast<linalg::LinalgOp>(use.getOwner());
-  return op && op.isDpsInit(&use) && !op.payloadUsesValueFromOperand(&use) &&
+  return op && op.isDpsInit(&use) && !isReadByBody(use) &&
          op.getMatchingIndexingMap(&use).isPermutation();
 }

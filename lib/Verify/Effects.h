@@ -33,6 +33,10 @@ private:
 /// Whether `use`'s op writes all of it without reading it first.
 bool overwritesAll(mlir::OpOperand &use);
 
+/// Whether `use` is an operand of a linalg op whose body uses its elements.
+/// Upstream says that of no output of a `linalg.map`.
+bool isReadByBody(mlir::OpOperand &use);
+
 } // namespace memplan
 
 #endif // MEMPLAN_VERIFY_EFFECTS_H

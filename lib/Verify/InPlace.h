@@ -9,7 +9,7 @@ namespace memplan {
 
 /// Whether `written` views an interval that lies `over` the one that `read`
 /// views, and their op reads each old element just before it writes the new
-/// one. A kernel's body is not examined: for a launch, `over` is trusted.
+/// one.
 bool replacesInPlace(mlir::OpOperand &written, mlir::OpOperand &read,
                      Views &views);
 

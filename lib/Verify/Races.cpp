@@ -13,8 +13,10 @@
 #include "Dialect/Pools.h"
 #include "Verify/Divergence.h"
 #include "Verify/InPlace.h"
+#include "Verify/Slots.h"
 #include "Verify/Tokens.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Dominance.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -73,6 +75,7 @@ private:
   Tokens tokens;
   StateTree tree;
   Views views;
+  DominanceInfo dominance;
   DenseSet<std::pair<unsigned, unsigned>> reported;
 };
 } // namespace
@@ -221,9 +224,11 @@ State RaceCheck::write(Operation *op, const Program::Access &access,
           state = tree.set(state, cell, {});
         continue;
       }
-      // A merge of alternatives is only ever one of them.
+      // Of the buffers that two branches make, only one exists.
       if (access.handle != buffers[buffer].handles.front() &&
-          program.areRivals(buffer, use.buffer))
+          program.areRivals(buffer, use.buffer) &&
+          !dominance.dominates(buffers[buffer].op, buffers[use.buffer].op) &&
+          !dominance.dominates(buffers[use.buffer].op, buffers[buffer].op))
         continue;
       bool isOwn = use.buffer == buffer || isInPlace(op, access, use.buffer);
       if (!isOwn || flags & Older)
@@ -236,7 +241,7 @@ State RaceCheck::write(Operation *op, const Program::Access &access,
 State RaceCheck::step(Operation *op, State state) {
   if (awaitsWork(op) || isBarrier(op) || isa<gpu::TerminatorOp>(op))
     state = finish(op, state);
-  if (isa<IntervalOp, LocalOp>(op) && !op->getAttr("slots"))
+  if (isa<IntervalOp, LocalOp>(op) && !changesSlot(op))
     state = flag(cellsOfBuffer.lookup(op), Older, state);
   if (auto own = cellsOfWork.find(op);
       own != cellsOfWork.end() &&

@@ -7,6 +7,7 @@
 
 #include "Verify/Tokens.h"
 
+#include "Dialect/ForeignOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -21,31 +22,47 @@ static constexpr size_t kMaxCachedWork = 256;
 
 static bool isCompletion(Value value) {
   return isa<gpu::AsyncTokenType, async::TokenType, async::ValueType>(
-      value.getType());
+             value.getType()) ||
+         isForeignToken(value);
 }
 
 bool memplan::startsWork(Operation *op) {
   if (auto device = dyn_cast<gpu::AsyncOpInterface>(op))
     return device.getAsyncToken() != nullptr;
-  return isa<async::ExecuteOp, async::CallOp, affine::AffineDmaStartOp,
+  return startsForeignWork(op) ||
+         isa<async::ExecuteOp, async::CallOp, affine::AffineDmaStartOp,
              memref::DmaStartOp, nvgpu::DeviceAsyncCopyOp>(op);
 }
 
 bool memplan::awaitsWork(Operation *op) {
   if (auto device = dyn_cast<gpu::AsyncOpInterface>(op))
     return !device.getAsyncToken() && !device.getAsyncDependencies().empty();
+  if (isForeign(op))
+    return !startsForeignWork(op) && !getDeclaredWaits(op).empty();
   return isa<async::AwaitOp, async::AwaitAllOp, affine::AffineDmaWaitOp,
              memref::DmaWaitOp, nvgpu::DeviceAsyncWaitOp>(op);
 }
 
+/// Whether `merge` may be handed a token. An embedder's may have any type.
+static bool mayBeToken(Value merge, const DenseSet<Type> &foreignTypes) {
+  return isCompletion(merge) || foreignTypes.contains(merge.getType());
+}
+
 Tokens::Tokens(const FlowGraph &graph) : graph(graph) {
+  DenseSet<Type> foreignTypes;
+  for (const FlowGraph::Node &node : graph.getNodes())
+    for (Operation *op : node.ops)
+      for (Value token :
+           llvm::make_filter_range(op->getResults(), isForeignToken))
+        foreignTypes.insert(token.getType());
   for (auto [index, node] : llvm::enumerate(graph.getNodes())) {
     for (Operation *op : node.ops)
       if ((startsWork(op) || awaitsWork(op)) && !nodeOf.contains(op))
         addOp(op, index);
     for (const FlowGraph::Edge &edge : node.edges)
       for (auto [use, merge] : edge.bindings) {
-        if (!isCompletion(use->get()) || !isCompletion(merge))
+        if (!mayBeToken(use->get(), foreignTypes) ||
+            !mayBeToken(merge, foreignTypes))
           continue;
         merges[merge].push_back({use->get(), static_cast<unsigned>(index)});
         dependents[use->get()].push_back(merge);
@@ -56,6 +73,8 @@ Tokens::Tokens(const FlowGraph &graph) : graph(graph) {
 }
 
 static SmallVector<Value, 2> findAwaited(Operation *op) {
+  if (isForeign(op))
+    return llvm::to_vector<2>(getDeclaredWaits(op));
   auto tokens = llvm::filter_to_vector<2>(op->getOperands(), isCompletion);
   if (auto all = dyn_cast<async::AwaitAllOp>(op))
     for (Operation *user : all.getOperand().getUsers())
@@ -144,15 +163,42 @@ const Tokens::Followers &Tokens::getFollowers(Operation *work) {
                             findFollowers(work, ahead, true)};
 }
 
+/// Whether no other wait for `tags` can follow `wait`. A program waits for each
+/// of its transfers, so this one is where the last of them ends.
+static bool isLastWait(Operation *wait, Value tags) {
+  Block *block = tags.getParentBlock();
+  return wait->getBlock() == block && block->getParent()->hasOneBlock() &&
+         llvm::none_of(tags.getUsers(), [&](Operation *user) {
+           return awaitsWork(user) &&
+                  wait->isBeforeInBlock(block->findAncestorOpInBlock(*user));
+         });
+}
+
+template <typename Start, typename Wait>
+static bool awaitsTag(Wait wait, Operation *work, bool sameMap = true) {
+  auto start = dyn_cast<Start>(work);
+  if (!start || start.getTagMemRef() != wait.getTagMemRef())
+    return false;
+  auto started = getAsOpFoldResult(ValueRange(start.getTagIndices()));
+  auto awaited = getAsOpFoldResult(ValueRange(wait.getTagIndices()));
+  bool isSame = sameMap && started == awaited;
+  if (llvm::all_of(llvm::concat<OpFoldResult>(started, awaited),
+                   llvm::IsaPred<Attribute>))
+    return isSame;
+  // Ahead of the start, the same index may be another trip's.
+  Operation *around = work->getBlock()->findAncestorOpInBlock(*wait);
+  return (isSame && around && work->isBeforeInBlock(around)) ||
+         isLastWait(wait, wait.getTagMemRef());
+}
+
 /// Whether `op` waits for the transfers that have `work`'s tag.
 static bool awaitsTransfer(Operation *op, Operation *work) {
-  if (auto wait = dyn_cast<memref::DmaWaitOp>(op)) {
-    auto start = dyn_cast<memref::DmaStartOp>(work);
-    return start && start.getTagMemRef() == wait.getTagMemRef();
-  }
+  if (auto wait = dyn_cast<memref::DmaWaitOp>(op))
+    return awaitsTag<memref::DmaStartOp>(wait, work);
   if (auto wait = dyn_cast<affine::AffineDmaWaitOp>(op)) {
     auto start = dyn_cast<affine::AffineDmaStartOp>(work);
-    return start && start.getTagMemRef() == wait.getTagMemRef();
+    return awaitsTag<affine::AffineDmaStartOp>(
+        wait, work, start && start.getTagMap() == wait.getTagMap());
   }
   auto wait = dyn_cast<nvgpu::DeviceAsyncWaitOp>(op);
   return wait && wait.getNumGroups().value_or(0) == 0 &&

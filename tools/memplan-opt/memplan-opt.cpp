@@ -1,5 +1,6 @@
 //===- memplan-opt.cpp - mlir-opt with MemPlan built in -------------------===//
 
+#include "Support/Files.h"
 #include "Support/Nesting.h"
 #include "memplan/Pipelines.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -37,7 +38,9 @@ static LogicalResult run(StringRef inputPath, StringRef outputPath,
       openOutputFile(outputPath, &why);
   if (!output)
     return fail(why);
-  if (failed(MlirOptMain(output->os(), std::move(input), registry, config)))
+  if (failed(MlirOptMain(output->os(),
+                         memplan::dropByteOrderMark(std::move(input)), registry,
+                         config)))
     return failure();
   output->keep();
   return success();

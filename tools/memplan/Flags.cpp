@@ -3,6 +3,7 @@
 #include "Flags.h"
 
 #include "Progress.h"
+#include "Support/Files.h"
 #include "memplan/Range/Range.h"
 #include "memplan/Range/Units.h"
 #include "memplan/Report.h"
@@ -20,7 +21,7 @@ Exit SizeFlag::read(std::optional<int64_t> &size) const {
   std::string given = ("--" + ArgStr + "=" + getValue()).str();
   std::optional<CheckedInt> parsed = parseSize(getValue());
   if (!parsed)
-    return failUsage(given + " is not a size such as 65536, 0x10000 or 64KiB");
+    return failUsage(given + " " + explainBadSize(getValue()));
   if (parsed->overflowed())
     return failWithKind(Kind::ArithmeticOverflow, given + " is above 2^63 - 1");
   size = parsed->get();
@@ -52,6 +53,7 @@ Exit PlacementFlags::read(PlanOptions &options) const {
 Exit ModelFlags::read(CompilerOptions &options) const {
   if (target.getNumOccurrences() && target.empty())
     return failUsage("--target needs cpu, a chip or a JSON file");
+  protectInputs({path, target});
   options.onActivity = Progress::setActivity;
   options.entry = entry;
   options.target = target;

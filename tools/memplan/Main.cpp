@@ -8,6 +8,8 @@
 #include "llvm/Support/thread.h"
 
 using namespace memplan::tool;
+#include <csignal>
+
 using llvm::errs;
 using llvm::outs;
 using llvm::StringRef;
@@ -97,6 +99,8 @@ static Exit dispatch(llvm::ArrayRef<const char *> arguments) {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  // A write past a limit on file sizes then fails as any other does.
+  std::signal(SIGXFSZ, SIG_IGN);
   llvm::setBugReportMsg(
       "This is a fault in MemPlan. Please report it, with the "
       "command and its input.\n");

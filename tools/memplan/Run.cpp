@@ -63,6 +63,7 @@ Exit RunCommand::readOptions(CompilerOptions &options) const {
     options.tolerance = tolerance.getValue();
   if (dynamicSize.getNumOccurrences())
     options.dynamicSize = dynamicSize.getValue();
+  protectInputs(inputs);
   options.device = deviceKind;
   options.profile = profile || !trace.empty();
   return flags.read(options);

@@ -154,6 +154,7 @@ Exit SolveCommand::run() {
     return status;
   if (timeout < 0 || std::isnan(timeout))
     return failUsage("--timeout must be zero or more seconds");
+  protectInputs({path});
   std::optional<solver::Problem> problem = readProblem();
   if (!problem)
     return Exit::Failed;

@@ -60,6 +60,7 @@ inline constexpr AttrKey<MemPlanDialect::SpilledAttrHelper> kSpilledAttr;
 inline constexpr AttrKey<MemPlanDialect::StateOffsetAttrHelper>
     kStateOffsetAttr;
 inline constexpr AttrKey<MemPlanDialect::TargetAttrHelper> kTargetAttr;
+inline constexpr FlagKey<MemPlanDialect::TemporaryAttrHelper> kTemporaryAttr;
 inline constexpr AttrKey<MemPlanDialect::TrafficAttrHelper> kTrafficAttr;
 inline constexpr AttrKey<MemPlanDialect::UnplannedAttrHelper> kUnplannedAttr;
 inline constexpr AttrKey<MemPlanDialect::UsageAttrHelper> kUsageAttr;

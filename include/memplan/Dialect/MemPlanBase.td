@@ -43,6 +43,7 @@ def MemPlan_Dialect : Dialect {
     | --- | --- | --- |
     | `memplan.target` | a module | a `#memplan.target` |
     | `memplan.allocator` | a pool | the op that allocates its arena: `"gpu.alloc"` or `"gpu.alloc host_shared"` |
+    | `memplan.temporary` | an allocation | set if nothing frees it yet, so that `memplan-import` must plan or free it |
     | `memplan.shrink` | a function | a `#memplan.shrink` |
     | `memplan.kernel` | a kernel | its `family` and `tile` |
     | `memplan.placements` | a kernel | an array of `#memplan.placement` |
@@ -74,6 +75,7 @@ def MemPlan_Dialect : Dialect {
     "::mlir::DictionaryAttr":$spilled,
     "::mlir::IntegerAttr":$state_offset,
     "::memplan::TargetAttr":$target,
+    "::mlir::UnitAttr":$temporary,
     "::memplan::TrafficAttr":$traffic,
     "::mlir::StringAttr":$unplanned,
     "::memplan::UsageAttr":$usage,
@@ -148,6 +150,27 @@ def MemPlan_PlaceableOpInterface : OpInterface<"PlaceableOpInterface"> {
     std::optional<int64_t> getOffset();
     void place(int64_t offset);
   }];
+}
+
+def MemPlan_AsyncOpInterface : OpInterface<"AsyncOpInterface"> {
+  let cppNamespace = "::memplan";
+  let description = [{
+    For an embedder's ops that start work which goes on after control has passed
+    them, or that wait for such work. A token may have any type. An op that does
+    both starts its work only once the work that it awaits is done.
+
+    Without this interface, each result of an op of an unknown dialect that
+    takes a buffer may be a token, unless it is a buffer, a float or a vector.
+    If nothing is known to wait for it, the op's buffers stay unplanned. An op
+    whose results are no tokens says so by having the interface and its defaults.
+  }];
+  let methods = [
+    InterfaceMethod<"The result that stands for the work that it starts, if any.",
+      "::mlir::Value", "getStartedToken", (ins), "", "return {};">,
+    InterfaceMethod<"The operands whose work it waits for.",
+      "::llvm::SmallVector<::mlir::Value>", "getAwaitedTokens", (ins), "",
+      "return {};">,
+  ];
 }
 
 // ODS reads an I64Attr as unsigned, and a negative value must stay negative

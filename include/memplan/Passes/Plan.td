@@ -10,12 +10,28 @@ def InlineCallsPass : Pass<"memplan-inline-calls", "::mlir::ModuleOp"> {
   let description = [{
     Most calls stay: a called function's buffers lie at the bottom of its
     caller's arena. That does not serve a function that returns or frees a
-    buffer, or sizes one at run time, nor a call that may run beside another,
-    so those calls are inlined. Recursive calls stay as they are.
+    buffer, or sizes one by arguments whose bounds only a caller knows, nor a
+    call that may run beside another, so those calls are inlined. Recursive
+    calls stay as they are.
   }];
   let options = [
     Option<"all", "all", "bool", "false",
            "Inline every call that can be, as a GPU target needs">,
+    Option<"hasBounds", "has-bounds", "bool", "false",
+           "Take every public function's dynamic dimensions to have a bound">,
+  ];
+}
+
+def CheckShapesPass : Pass<"memplan-check-shapes", "::mlir::ModuleOp"> {
+  let summary = "Asserts that dynamic sizes agree where ops need them to";
+  let description = [{
+    Covers the loops of linalg ops, copies, casts and expansions. A condition
+    that cannot be proven fails with `shape-mismatch` at run time: on entry, if
+    it follows from the arguments and its op surely runs.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::memref::MemRefDialect"
   ];
 }
 
@@ -29,11 +45,14 @@ def ImportPass : Pass<"memplan-import", "::mlir::ModuleOp"> {
     time.
 
     A function's results stay allocations. So does any other buffer that is not
-    known to be safe, with a remark and the reason in `memplan.unplanned`.
+    known to be safe, with a remark and the reason in `memplan.unplanned`. If
+    `memplan-bufferize` made it, it is freed after its last use.
   }];
   let options = [
     Option<"requirePlanned", "require-planned", "bool", "false",
            "Make an unplanned temporary an error">,
+    Option<"planResults", "plan-results", "bool", "false",
+           "Put an entry's results in the arena, which must outlive the call">,
     Option<"dynamicBound", "dynamic-bound", "int64_t", "::memplan::kMaxBytes",
            "The bound of public functions' dynamic dimensions that have none">,
   ];

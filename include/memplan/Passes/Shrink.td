@@ -38,6 +38,9 @@ def ShrinkPass : Pass<"memplan-shrink", "::mlir::ModuleOp"> {
     | `recompute` | `level=max`: computes a cheap value again in each reader |
     | `tile` | `level=max`: runs a chain of ops one band at a time |
 
+    A named op that computes stays that op, unless `generalize` is set. An op
+    with another dialect's attribute and a copy between two pools always stay.
+
     What each saved, and the arithmetic that it added, is recorded in the
     function's `memplan.shrink` attribute.
   }];
@@ -50,6 +53,8 @@ def ShrinkPass : Pass<"memplan-shrink", "::mlir::ModuleOp"> {
            "Trade no more work than it takes to reach this many live bytes">,
     Option<"extraWork", "extra-work", "unsigned", "20",
            "The most arithmetic that may be added, in percent">,
+    Option<"generalize", "generalize", "bool", "false",
+           "Let named ops that compute become generic ones">,
   ];
   let dependentDialects = [
     "::memplan::MemPlanDialect", "::mlir::affine::AffineDialect",

@@ -15,6 +15,9 @@ namespace memplan {
 /// for the range rule to refuse with the right kind.
 std::optional<CheckedInt> parseSize(std::string_view text);
 
+/// Why `parseSize` gives nothing for `text`. It completes "it ...".
+std::string explainBadSize(std::string_view text);
+
 /// Writes `512 B` or `1.50 MiB`.
 std::string formatSize(int64_t bytes);
 

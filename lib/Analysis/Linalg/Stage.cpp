@@ -100,10 +100,8 @@ Stage::Stage(linalg::LinalgOp op) : op(op), extents(findExtents(op)) {
     Access &access = accesses.emplace_back();
     access.buffer = operand.get();
     access.map = op.getMatchingIndexingMap(&operand);
-    // The body of a linalg.map has no argument for its output.
-    if (operand.getOperandNumber() < op.getBlock()->getNumArguments())
-      access.argument = op.getMatchingBlockArgument(&operand);
-    access.isRead = access.argument && !access.argument.use_empty();
+    access.argument = op.getMatchingBlockArgument(&operand);
+    access.isRead = !access.argument.use_empty();
     access.isWritten = op.isDpsInit(&operand);
     findStrides(access, extents);
   }

@@ -5,6 +5,7 @@
 #include "Analysis/Calls.h"
 #include "Analysis/Memory/Views.h"
 #include "Dialect/Layout.h"
+#include "Dialect/Pools.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -149,6 +150,21 @@ Buffer &BlockBuffers::get(Value view) {
     if (Buffer buffer = classify(root); buffer.root)
       entry->second = &buffers.emplace_back(std::move(buffer));
   return *entry->second;
+}
+
+bool BlockBuffers::areInOnePool(Value lhs, Value rhs) {
+  Attribute space = cast<MemRefType>(lhs.getType()).getMemorySpace();
+  if (space != cast<MemRefType>(rhs.getType()).getMemorySpace())
+    return false;
+  auto [usual, isNew] = defaultPools.try_emplace(space);
+  if (isNew)
+    usual->second = findPool(block.getParentOp(), space);
+  auto getPoolName = [pool = usual->second](Value view) mutable {
+    if (auto interval = getRoot(view).getDefiningOp<IntervalOp>())
+      return interval.getPool();
+    return pool ? pool.getSymName() : StringRef();
+  };
+  return getPoolName(lhs) == getPoolName(rhs);
 }
 
 DenseElementsAttr BlockBuffers::getContents(const Buffer &buffer) {

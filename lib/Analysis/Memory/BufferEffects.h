@@ -88,6 +88,10 @@ public:
   BufferEffects describe(mlir::Operation *op);
   BufferEffects describe(const Nest &nest);
 
+  /// Whether two memrefs are in one memory space, and one pool of it. Moving
+  /// data from one to another is there for a reason.
+  bool areInOnePool(mlir::Value lhs, mlir::Value rhs);
+
   /// The contents of a constant buffer, where they are known.
   mlir::DenseElementsAttr getContents(const Buffer &buffer);
 
@@ -102,6 +106,8 @@ private:
   /// The first is the shared buffer.
   std::deque<Buffer> buffers;
   llvm::DenseMap<mlir::Value, Buffer *> byRoot;
+  /// By memory space.
+  llvm::DenseMap<mlir::Attribute, PoolOp> defaultPools;
 };
 
 } // namespace memplan

@@ -88,9 +88,6 @@ std::unique_ptr<Backend> Backend::create(Operation *op, StringRef tripleName,
     return nullptr;
   }
   llvm::TargetOptions options;
-  // As nvcc does. On the CPU, results stay those of the stock lowering.
-  if (triple.isNVPTX())
-    options.AllowFPOpFusion = llvm::FPOpFusion::Fast;
 
   std::unique_ptr<Backend> backend(new Backend(op->getLoc()));
   backend->machine.reset(target->createTargetMachine(

@@ -4,6 +4,8 @@ add_memplan_library(MemPlanHost
   BlockReductions.cpp
   Conversion.cpp
   ConvertForCPU.cpp
+  ExpandMath.cpp
+  ExpandViews.cpp
   HostBuilder.cpp
   HostEntry.cpp
   HostObject.cpp

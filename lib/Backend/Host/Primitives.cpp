@@ -1,5 +1,7 @@
 //===- Primitives.cpp - Down to what LLVM can express ---------------------===//
 
+#include "Backend/Host/ExpandMath.h"
+#include "Backend/Host/ExpandViews.h"
 #include "Backend/Host/HostLowering.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -91,78 +93,6 @@ static void expandCopies(ModuleOp module) {
   });
 }
 
-/// Neither LLVM nor libdevice has `powi` for an exponent of another width.
-static LogicalResult useInt32Exponent(math::FPowIOp op,
-                                      PatternRewriter &rewriter) {
-  Value exponent = op.getRhs();
-  unsigned bits = getElementTypeOrSelf(exponent).getIntOrFloatBitWidth();
-  if (bits == 32)
-    return failure();
-  Type type = rewriter.getI32Type();
-  if (auto shaped = dyn_cast<ShapedType>(exponent.getType()))
-    type = shaped.clone(type);
-  APInt known;
-  Location loc = op.getLoc();
-  if (bits < 32)
-    exponent = arith::ExtSIOp::create(rewriter, loc, type, exponent);
-  else if (matchPattern(exponent, m_ConstantInt(&known)) &&
-           known.isSignedIntN(32))
-    exponent = arith::TruncIOp::create(rewriter, loc, type, exponent);
-  else {
-    rewriter.replaceOpWithNewOp<math::PowFOp>(
-        op, op.getLhs(),
-        arith::SIToFPOp::create(rewriter, loc, op.getType(), exponent));
-    return success();
-  }
-  rewriter.replaceOpWithNewOp<math::FPowIOp>(op, op.getLhs(), exponent);
-  return success();
-}
-
-/// Squares and multiplies. Upstream outlines this into a function that kernels
-/// cannot call.
-static LogicalResult expandIntegerPower(math::IPowIOp op,
-                                        PatternRewriter &rewriter) {
-  Type type = op.getType();
-  if (!type.isIntOrIndex())
-    return failure();
-  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
-  auto getConstant = [&](int64_t value) -> Value {
-    return arith::ConstantOp::create(builder,
-                                     builder.getIntegerAttr(type, value));
-  };
-  auto compare = [&](arith::CmpIPredicate predicate, Value lhs, int64_t rhs) {
-    return arith::CmpIOp::create(builder, predicate, lhs, getConstant(rhs));
-  };
-  Value one = getConstant(1);
-  auto hasBitsLeft = [&](OpBuilder &, Location, ValueRange state) {
-    scf::ConditionOp::create(
-        builder, compare(arith::CmpIPredicate::ne, state[2], 0), state);
-  };
-  auto takeBit = [&](OpBuilder &, Location, ValueRange state) {
-    Value power = state[0], square = state[1], bits = state[2];
-    Value isOdd = compare(arith::CmpIPredicate::ne,
-                          arith::AndIOp::create(builder, bits, one), 0);
-    scf::YieldOp::create(
-        builder,
-        ValueRange{arith::MulIOp::create(
-                       builder, power,
-                       arith::SelectOp::create(builder, isOdd, square, one)),
-                   arith::MulIOp::create(builder, square, square),
-                   arith::ShRUIOp::create(builder, bits, one)});
-  };
-  auto loop = scf::WhileOp::create(builder, TypeRange{type, type, type},
-                                   ValueRange{one, op.getLhs(), op.getRhs()},
-                                   hasBitsLeft, takeBit);
-  // A negative power rounds to zero, unless the base is 1 or -1.
-  Value vanishes = arith::AndIOp::create(
-      builder, compare(arith::CmpIPredicate::slt, op.getRhs(), 0),
-      compare(arith::CmpIPredicate::ne,
-              math::AbsIOp::create(builder, op.getLhs()), 1));
-  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, vanishes, getConstant(0),
-                                               loop.getResult(0));
-  return success();
-}
-
 static void populateVectorExpansions(RewritePatternSet &patterns) {
   using namespace mlir::vector;
   populateVectorBitCastLoweringPatterns(patterns);
@@ -194,9 +124,7 @@ static void expandCompositeOps(ModuleOp module) {
   RewritePatternSet patterns(module.getContext());
   populateVectorExpansions(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
-  populateMathAlgebraicSimplificationPatterns(patterns);
-  math::populateExpansionPatterns(patterns, {"clampf"});
-  patterns.add(useInt32Exponent).add(expandIntegerPower);
+  populateMathExpansions(patterns);
   populateGpuGlobalIdPatterns(patterns);
   populateGpuSubgroupIdPatterns(patterns);
   populateGpuShufflePatterns(patterns);
@@ -216,6 +144,7 @@ LogicalResult memplan::lowerToPrimitives(ModuleOp module, PassRunner run) {
   if (failed(runPasses(module, run, addLoopPasses)))
     return failure();
   expandCompositeOps(module);
+  expandReshapes(module);
   if (failed(runPasses(module, run, addBranchPasses)))
     return failure();
   // Unrolled transfers leave 1-D ones, with masks.

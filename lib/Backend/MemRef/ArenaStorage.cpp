@@ -135,14 +135,12 @@ static Value buildGetGlobal(ImplicitLocOpBuilder &builder, Operation *op) {
                                      global.getSymName());
 }
 
-Value ArenaStorage::declareGlobal(ImplicitLocOpBuilder &builder,
-                                  FunctionOpInterface entry) const {
+Operation *ArenaStorage::declareGlobal(FunctionOpInterface entry) const {
   Padding padding = getPadding(kPageBytes);
-  Operation *global = insertGlobal(
+  return insertGlobal(
       entry, entry.getName() + "_" + pool.getSymName(),
       getBytesType((CheckedInt(need.bytes) + padding.bytes).valueOr(kMaxBytes)),
-      builder.getUnitAttr(), /*isConstant=*/false, padding.alignment);
-  return trim(builder, buildGetGlobal(builder, global), padding);
+      Builder(entry).getUnitAttr(), /*isConstant=*/false, padding.alignment);
 }
 
 Value ArenaStorage::attribute(ImplicitLocOpBuilder &builder,
@@ -253,7 +251,7 @@ FailureOr<Operation *> ArenaStorage::declareImage(Operation *user) const {
                       padding.alignment);
 }
 
-Value ArenaStorage::getImage(ImplicitLocOpBuilder &builder,
-                             Operation *image) const {
-  return trim(builder, buildGetGlobal(builder, image), getPadding(kPageBytes));
+Value ArenaStorage::viewGlobal(ImplicitLocOpBuilder &builder,
+                               Operation *global) const {
+  return trim(builder, buildGetGlobal(builder, global), getPadding(kPageBytes));
 }

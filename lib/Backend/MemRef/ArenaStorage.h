@@ -27,8 +27,7 @@ public:
                        mlir::func::FuncOp entry) const;
 
   /// Makes a global for it beside `entry`.
-  mlir::Value declareGlobal(mlir::ImplicitLocOpBuilder &builder,
-                            mlir::FunctionOpInterface entry) const;
+  mlir::Operation *declareGlobal(mlir::FunctionOpInterface entry) const;
 
   /// Makes it a workgroup attribution of a `gpu.func` or `gpu.launch`.
   mlir::Value attribute(mlir::ImplicitLocOpBuilder &builder,
@@ -46,8 +45,9 @@ public:
   /// For a pool that holds only storage: a global with all its values, in the
   /// symbol table around `user`.
   mlir::FailureOr<mlir::Operation *> declareImage(mlir::Operation *user) const;
-  mlir::Value getImage(mlir::ImplicitLocOpBuilder &builder,
-                       mlir::Operation *image) const;
+  /// The arena in either kind of global.
+  mlir::Value viewGlobal(mlir::ImplicitLocOpBuilder &builder,
+                         mlir::Operation *global) const;
 
 private:
   /// How much more to ask for than the arena needs, and at what alignment.

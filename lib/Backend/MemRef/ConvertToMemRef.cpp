@@ -42,6 +42,8 @@ private:
   func::FuncOp splitOffEntry(func::FuncOp function);
   void passArenas(func::CallOp call, const ArenaNeedsByPool &pools);
   LogicalResult declareImages();
+  Value getGlobalArena(ImplicitLocOpBuilder &builder, func::FuncOp entry,
+                       PoolOp pool, ArenaNeed need);
 
   ModuleOp module;
   WorkspaceMode mode;
@@ -51,7 +53,7 @@ private:
   /// By owner and pool.
   DenseMap<std::pair<Operation *, PoolOp>, Value> arenas;
   /// By symbol table and pool.
-  DenseMap<std::pair<Operation *, PoolOp>, Operation *> images;
+  DenseMap<std::pair<Operation *, PoolOp>, Operation *> images, globalArenas;
 };
 
 struct ConvertToMemRefPass
@@ -93,6 +95,21 @@ void ArenaSupplier::addArguments(func::FuncOp function,
   }
 }
 
+/// A finite memory has room for one arena, which all entries share.
+Value ArenaSupplier::getGlobalArena(ImplicitLocOpBuilder &builder,
+                                    func::FuncOp entry, PoolOp pool,
+                                    ArenaNeed need) {
+  Operation *owner = pool.isLocal() ? entry->getParentOp() : entry;
+  if (pool.isLocal())
+    for (auto other : entry->getParentRegion()->getOps<func::FuncOp>())
+      need.add(needs.get(other).lookup(pool));
+  ArenaStorage storage(pool, need, tables);
+  Operation *&global = globalArenas[{owner, pool}];
+  if (!global)
+    global = storage.declareGlobal(entry);
+  return storage.viewGlobal(builder, global);
+}
+
 LogicalResult ArenaSupplier::supplyEntry(func::FuncOp entry,
                                          const ArenaNeedsByPool &pools) {
   if (mode == WorkspaceMode::Argument)
@@ -106,7 +123,7 @@ LogicalResult ArenaSupplier::supplyEntry(func::FuncOp entry,
     else if (mode == WorkspaceMode::Alloc)
       arena = storage.allocate(builder, entry);
     else if (!pool->hasAttr(kAllocatorAttr))
-      arena = storage.declareGlobal(builder, entry);
+      arena = getGlobalArena(builder, entry, pool, need);
     else
       return emitRefusal(entry.getLoc(), Kind::Unsupported)
              << "a global cannot stand in for 'gpu.alloc'; use another "
@@ -232,7 +249,7 @@ Value ArenaSupplier::getArena(OpBuilder &builder, Operation *owner,
     return arena;
   ImplicitLocOpBuilder atOwner(owner->getLoc(), builder);
   return ArenaStorage(pool, needs.getStoragePools().find(pool)->second, tables)
-      .getImage(
+      .viewGlobal(
           atOwner,
           images.lookup({SymbolTable::getNearestSymbolTable(owner), pool}));
 }

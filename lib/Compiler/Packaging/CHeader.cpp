@@ -137,7 +137,8 @@ void HeaderPrinter::printValue(const Value &value, const std::string &name) {
 
 void HeaderPrinter::print(const Artifact &artifact) {
   std::string guard = "MEMPLAN_MODEL_" + macroPrefix + "_H";
-  os << "// Written by `memplan compile`: the runtime's API, then the "
+  os << kHeaderMark
+     << ": the runtime's API, then the "
         "model.\n\n"
      << kRuntimeApi << "\n#ifndef " << guard << "\n#define " << guard << "\n\n";
   printSizes(artifact);

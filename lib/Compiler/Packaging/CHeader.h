@@ -9,6 +9,10 @@
 
 namespace memplan {
 
+/// How every header that we write starts.
+inline constexpr llvm::StringLiteral kHeaderMark =
+    "// Written by `memplan compile`";
+
 /// The prefix of a library's C names: `model` for `out/model.so`.
 std::string getCPrefix(llvm::StringRef libraryPath);
 

@@ -14,7 +14,6 @@
 #include "Support/Files.h"
 #include "memplan/Runtime/Runtime.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Object/ObjectFile.h"
@@ -69,32 +68,58 @@ static std::string renderProgram(StringRef symbol, StringRef artifactPath) {
                  escaped, symbol, kProgramSymbol, runtime::kHostEntryName);
 }
 
-/// Links in a temporary folder, and returns the library's bytes.
+namespace {
+/// Files that are removed with this, and also if a signal ends the process.
+class ScratchFiles {
+public:
+  ~ScratchFiles() {
+    for (sys::fs::TempFile &file : files)
+      consumeError(file.discard());
+  }
+
+  /// Sets `path` to that of a new file that holds `bytes`.
+  Error add(std::string &path, StringRef suffix, StringRef bytes = "") {
+    SmallString<256> model;
+    sys::path::system_temp_directory(/*erasedOnReboot=*/true, model);
+    sys::path::append(model, "memplan-%%%%%%%%" + suffix);
+    Expected<sys::fs::TempFile> file = sys::fs::TempFile::create(
+        model, sys::fs::owner_read | sys::fs::owner_write);
+    if (!file)
+      return createFileError(sys::path::parent_path(model), file.takeError());
+    raw_fd_ostream os(file->FD, /*shouldClose=*/false);
+    path = files.emplace_back(std::move(*file)).TmpName;
+    os << bytes;
+    return finishWriting(os, path);
+  }
+
+private:
+  std::vector<sys::fs::TempFile> files;
+};
+} // namespace
+
+/// Links, and returns the library's bytes.
 static Expected<std::unique_ptr<MemoryBuffer>>
 buildLibrary(const Artifact &artifact, StringRef hostObject, StringRef prefix) {
-  SmallString<256> folder;
-  if (std::error_code code = sys::fs::createUniqueDirectory("memplan", folder))
-    return createFileError(folder, code);
-  scope_exit cleanUp(
-      [&] { std::ignore = sys::fs::remove_directories(folder); });
-  auto inFolder = [&](StringRef name) { return (folder + "/" + name).str(); };
-
   std::string symbol = (prefix + "_program").str();
-  std::string container = runtime::writeArtifact(artifact);
-  std::string program = renderProgram(symbol, inFolder("artifact"));
-  std::string exports = "{ global: memplan[A-Z]*; " + symbol + "; local: *; };";
-  const std::pair<StringRef, StringRef> files[] = {{"artifact", container},
-                                                   {"host.o", hostObject},
-                                                   {"program.s", program},
-                                                   {"exports", exports}};
-  for (auto [name, bytes] : files)
-    if (Error error = writeFile(inFolder(name), printing(bytes)))
-      return error;
-  if (Error error = linkWithRuntime({inFolder("host.o"), inFolder("program.s")},
-                                    inFolder("exports"), inFolder("model.so"),
-                                    inFolder("log")))
+  std::string container, object, program, exports, library, log;
+  ScratchFiles scratch;
+  if (Error error =
+          scratch.add(container, "", runtime::writeArtifact(artifact)))
     return error;
-  return readFile(inFolder("model.so"), INT32_MAX);
+  std::string assembly = renderProgram(symbol, container);
+  std::string script = "{ global: memplan[A-Z]*; " + symbol + "; local: *; };";
+  const std::tuple<std::string &, StringRef, StringRef> files[] = {
+      {object, ".o", hostObject},
+      {program, ".s", assembly},
+      {exports, ".map", script},
+      {library, ".so", ""},
+      {log, ".log", ""}};
+  for (auto [path, suffix, bytes] : files)
+    if (Error error = scratch.add(path, suffix, bytes))
+      return error;
+  if (Error error = linkWithRuntime({object, program}, exports, library, log))
+    return error;
+  return readFile(library, INT32_MAX);
 }
 
 /// Takes the weights out of `artifact`, if they belong in the file at `path`.
@@ -125,6 +150,15 @@ static Error checkLibraryPath(StringRef path) {
   return Error::success();
 }
 
+/// The user named the library, but not the files that go beside it.
+static Error checkIsOurs(StringRef path, bool isOurs) {
+  if (isOurs || !sys::fs::exists(path))
+    return Error::success();
+  return createStringError("cannot write '" + path +
+                           "': memplan did not write the file that is there; "
+                           "move it, or give the library another name");
+}
+
 Error memplan::writeLibrary(Artifact artifact, StringRef hostObject,
                             StringRef path, WeightsPlacement placement) {
   if (runtime::Status status = runtime::validate(artifact); !status.ok())
@@ -136,6 +170,15 @@ Error memplan::writeLibrary(Artifact artifact, StringRef hostObject,
   if (Error error =
           detachWeights(artifact, placement, weightsPath).moveInto(weights))
     return error;
+  std::string headerPath = withExtension(path, "h");
+  auto header = MemoryBuffer::getFile(headerPath);
+  bool hasOurHeader = header && (*header)->getBuffer().starts_with(kHeaderMark);
+  if (Error error = checkIsOurs(
+          headerPath, hasOurHeader || !sys::fs::is_regular_file(headerPath)))
+    return error;
+  if (artifact.weightsFile)
+    if (Error error = checkIsOurs(weightsPath, hasOurHeader || isLibrary(path)))
+      return error;
   std::string prefix = getCPrefix(path);
   std::unique_ptr<MemoryBuffer> library;
   if (Error error =
@@ -145,8 +188,8 @@ Error memplan::writeLibrary(Artifact artifact, StringRef hostObject,
   OutputFiles outputs;
   if (Error error = outputs.add(path, printing(library->getBuffer())))
     return error;
-  if (Error error = outputs.add(withExtension(path, "h"),
-                                printing(renderCHeader(artifact, prefix))))
+  if (Error error =
+          outputs.add(headerPath, printing(renderCHeader(artifact, prefix))))
     return error;
   if (artifact.weightsFile)
     if (Error error = outputs.add(weightsPath, printing(weights.get())))

@@ -34,6 +34,7 @@ function describeExcess() {
   const parts = [[padding_bytes, "of padding"], [hole_bytes, "of holes"], [reserved_range_bytes, "reserved earlier"]]
     .filter(([bytes]) => bytes).map(([bytes, what]) => `${formatSize(bytes)} ${what}`);
   if (plan.optimal) parts.unshift("optimal");
+  if (plan.unplanned.length) parts.push(`leaves out ${plan.unplanned.length} unplanned`);
   return parts.join(", ") || "the high-water mark";
 }
 

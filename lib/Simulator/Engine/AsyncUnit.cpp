@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include <algorithm>
+
 using namespace memplan::sim;
 
 void AsyncUnit::serve(const Call &call) {
@@ -26,6 +28,11 @@ void AsyncUnit::serve(const Call &call) {
       return landCopies(call.thread, call.slots[0]);
     ++queue.copyGroups;
     return landCopies(call.thread, 0);
+  case Opcode::ProxyFence:
+    loaded.clear();
+    stored.clear();
+    hasFenced = true;
+    return;
   case Opcode::MBarrierInit:
     return initialize(call);
   case Opcode::MBarrierExpect:
@@ -74,10 +81,27 @@ void AsyncUnit::landCopies(unsigned thread, uint64_t keptGroups) {
   queue.copies.erase(queue.copies.begin(), copy);
 }
 
+/// The copy engine sees the threads' accesses only past a proxy fence. A tile
+/// that has landed is taken to be read, and one that is stored to be written.
+void AsyncUnit::checkProxyFence(const Call &call, Span tile) {
+  auto meets = [&](const std::vector<Span> &tiles) {
+    return std::ranges::any_of(tiles, [&](Span other) {
+      return other.begin < tile.end() && tile.begin < other.end();
+    });
+  };
+  bool isLoad = call.service->opcode == Opcode::TensorLoad;
+  if (isLoad ? meets(loaded) : meets(stored) || (!hasFenced && !meets(loaded)))
+    memory.fail(call, cu::Result::LaunchFailed,
+                concat("[missing-barrier] a tensor ", isLoad ? "load" : "store",
+                       " uses a tile that threads have used, with no "
+                       "fence.proxy.async between"));
+}
+
 void AsyncUnit::issueTensorCopy(const Call &call) {
   std::optional<TensorCopy> copy = TensorCopy::decode(call, memory);
   if (!copy)
     return;
+  checkProxyFence(call, copy->getTile());
   if (call.service->opcode == Opcode::TensorStore) {
     memory.note(kBulkRead, call.thread, copy->getTile());
     Queue &queue = queues[call.thread];
@@ -96,6 +120,7 @@ void AsyncUnit::landStores(unsigned thread, uint64_t keptGroups) {
          store->group + keptGroups < queue.storeGroups;
        ++store) {
     store->copy.perform(memory);
+    stored.push_back(store->copy.getTile());
     memory.note(kBulkRead, thread, store->copy.getTile());
   }
   queue.stores.erase(queue.stores.begin(), store);
@@ -160,6 +185,7 @@ bool AsyncUnit::test(const Call &call) {
   while (!isComplete() && !barrier->pending && !barrier->loads.empty()) {
     const TensorCopy &load = barrier->loads.front();
     load.perform(memory);
+    loaded.push_back(load.getTile());
     memory.note(kCopyEnds, engine, load.getTile());
     memory.note(kRelease, engine, call.slots[0]);
     barrier->pendingBytes -= load.getTile().bytes;
@@ -198,4 +224,7 @@ void AsyncUnit::endBlock() {
     queues[thread].copies.clear();
   }
   barriers.clear();
+  loaded.clear();
+  stored.clear();
+  hasFenced = false;
 }

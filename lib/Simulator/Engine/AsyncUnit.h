@@ -53,6 +53,7 @@ private:
 
   void issueCopy(const Call &call);
   void issueTensorCopy(const Call &call);
+  void checkProxyFence(const Call &call, Span tile);
   void landCopies(unsigned thread, uint64_t keptGroups);
   void landStores(unsigned thread, uint64_t keptGroups);
   void initialize(const Call &call);
@@ -63,6 +64,10 @@ private:
   Memory &memory;
   std::vector<Queue> queues;
   std::map<Address, MBarrier> barriers;
+  /// The tiles that tensor copies have handed to the threads since the last
+  /// proxy fence, and whether the block has had such a fence at all.
+  std::vector<Span> loaded, stored;
+  bool hasFenced = false;
   bool isIdle = true;
 };
 

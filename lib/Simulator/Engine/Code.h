@@ -117,6 +117,7 @@ enum class Opcode : uint8_t {
   WaitCopies,
   TensorLoad,
   TensorStore,
+  ProxyFence,
   Sample,
   Print,
   Assert,

@@ -88,6 +88,7 @@ static constexpr Form kForms[] = {
   {"cp.async.commit.group",              Opcode::CommitCopies},
   {"cp.async.wait.group",                Opcode::WaitCopies},
   {"cp.async.wait.all",                  Opcode::WaitCopies, Variant::All},
+  {"fence.proxy.async",                  Opcode::ProxyFence},
   {"cp.async.bulk.commit.group",         Opcode::CommitCopies, Variant::Bulk},
   {"cp.async.bulk.wait.group",           Opcode::WaitCopies, Variant::Bulk},
   {"cp.async.bulk.tensor.g2s.tile.",     Opcode::TensorLoad},
@@ -158,7 +159,7 @@ bool memplan::sim::isIgnored(const CallInst &call) {
   StringRef name = getOperationName(call);
   for (StringRef prefix : {"membar.", "fence.", "prefetch.", "mbarrier.inval",
                            "nanosleep", "llvm.donothing"})
-    if (name.starts_with(prefix))
+    if (name.starts_with(prefix) && !name.starts_with("fence.proxy.async"))
       return call.getType()->isVoidTy();
   return false;
 }

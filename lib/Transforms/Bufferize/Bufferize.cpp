@@ -1,28 +1,33 @@
 //===- Bufferize.cpp - From tensors to buffers ----------------------------===//
 //
-// Stock passes do the work. Nothing here tries to save memory: that is left to
-// memplan-shrink, which serves programs that arrive as buffers too.
+// Stock conversions do the work, between steps that keep from them what they
+// get wrong. Nothing here tries to save memory: that is left to memplan-shrink,
+// which serves programs that arrive as buffers too.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/BufferFlow.h"
-#include "Analysis/Calls.h"
+#include "Support/Entry.h"
+#include "Transforms/Bufferize/Buffers.h"
+#include "Transforms/Bufferize/CutChains.h"
+#include "Transforms/Bufferize/Decompose.h"
 #include "Transforms/Bufferize/Prepare.h"
+#include "Transforms/Bufferize/Simplify.h"
+#include "Transforms/Bufferize/Tosa.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Shrink.h"
 #include "mlir/Conversion/Passes.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/Passes.h"
-
-#include <map>
 
 namespace memplan {
 #define GEN_PASS_DEF_BUFFERIZEPASS
@@ -61,15 +66,11 @@ static LogicalResult markDonated(ModuleOp module, StringRef entry,
                                  ArrayRef<unsigned> arguments) {
   if (arguments.empty())
     return success();
-  SmallVector<func::FuncOp> entries;
-  for (auto function : module.getOps<func::FuncOp>())
-    if (entry.empty() ? function.isPublic() : function.getName() == entry)
-      entries.push_back(function);
-  if (entries.size() != 1)
+  llvm::Expected<func::FuncOp> found = findEntry(module, entry);
+  if (!found)
     return emitError(module.getLoc(), "donating an argument needs an entry: ")
-           << entries.size() << " functions are "
-           << (entry.empty() ? "public" : "named '" + entry.str() + "'");
-  func::FuncOp function = entries.front();
+           << toString(found.takeError());
+  func::FuncOp function = *found;
   for (unsigned index : arguments) {
     if (index >= function.getNumArguments() ||
         !isa<TensorType, BaseMemRefType>(function.getArgumentTypes()[index]))
@@ -95,6 +96,47 @@ static void protectArguments(func::FuncOp function) {
   }
 }
 
+/// Has a result be written to each donated argument that is otherwise only
+/// read. One-Shot allocates it after all, should that not be safe.
+static void offerDonations(func::FuncOp function) {
+  if (!function.getBody().hasOneBlock())
+    return;
+  for (BlockArgument argument : function.getArguments()) {
+    auto type = dyn_cast<RankedTensorType>(argument.getType());
+    auto isWritten = [](OpOperand &use) {
+      auto update = dyn_cast<DestinationStyleOpInterface>(use.getOwner());
+      return update && update.isDpsInit(&use);
+    };
+    if (!type || !kDonatedAttr.isSet(function, argument.getArgNumber()) ||
+        llvm::any_of(argument.getUses(), isWritten))
+      continue;
+    for (Value result : function.front().back().getOperands()) {
+      auto op = result.getDefiningOp<linalg::LinalgOp>();
+      if (!op || result.getType() != type)
+        continue;
+      OpOperand *init = op.getTiedOpOperand(cast<OpResult>(result));
+      auto isDoneBy = [&](OpOperand &use) {
+        if (use.getOwner() == op)
+          return op.getMatchingIndexingMap(&use) ==
+                 op.getMatchingIndexingMap(init);
+        return function.front()
+            .findAncestorOpInBlock(*use.getOwner())
+            ->isBeforeInBlock(op);
+      };
+      // Dynamic sizes are equal only if the op itself says so.
+      if (op.payloadUsesValueFromOperand(init) ||
+          !op.getMatchingIndexingMap(init).isPermutation() ||
+          isa<BlockArgument>(init->get()) ||
+          !llvm::all_of(argument.getUses(), isDoneBy) ||
+          !(type.hasStaticShape() ||
+            llvm::is_contained(op->getOperands(), argument)))
+        continue;
+      init->set(argument);
+      break;
+    }
+  }
+}
+
 static LogicalResult checkBufferizable(ModuleOp module) {
   Operation *op = findOp(module, [](Operation *op) {
     return usesTensors(op) && !isa<bufferization::BufferizableOpInterface>(op);
@@ -108,63 +150,17 @@ static LogicalResult checkBufferizable(ModuleOp module) {
   return error;
 }
 
-/// Whether a buffer's address stays in views that its own block defines, and
-/// nothing frees it.
-static bool diesWithBlock(Value buffer, const BufferFlow &flow) {
-  return !flow.isReturned(buffer) && !flow.getEscape(buffer) &&
-         llvm::all_of(flow.getAliases(buffer), [&](Value alias) {
-           const BufferFlow::Node &node = flow.getNode(alias);
-           return node.frees.empty() &&
-                  (alias == buffer ||
-                   alias.getDefiningOp<ViewLikeOpInterface>()) &&
-                  llvm::all_of(node.accesses, [&](OpOperand *use) {
-                    return !isConcurrent(use->getOwner()) &&
-                           buffer.getParentBlock()->findAncestorOpInBlock(
-                               *use->getOwner());
-                  });
-         });
-}
-
-/// A buffer of dynamic shape cannot be planned without a bound, and would then
-/// leak on every call.
-static void freeDynamicBuffers(ModuleOp module) {
-  SmallVector<memref::AllocOp> buffers;
-  module.walk([&](memref::AllocOp alloc) {
-    if (!alloc.getType().hasStaticShape())
-      buffers.push_back(alloc);
-  });
-  if (buffers.empty())
-    return;
-  Calls calls(module);
-  std::map<Operation *, BufferFlow> flows;
-  for (memref::AllocOp alloc : buffers) {
-    auto function = alloc->getParentOfType<FunctionOpInterface>();
-    if (!function ||
-        !diesWithBlock(
-            alloc, flows.try_emplace(function, function, calls).first->second))
-      continue;
-    OpBuilder builder(&alloc->getBlock()->back());
-    memref::DeallocOp::create(builder, alloc.getLoc(), alloc);
-  }
-}
-
-static void addTosaPasses(OpPassManager &pm) {
-  pm.addPass(createTosaToMLProgram());
-  OpPassManager &functions = pm.nest<func::FuncOp>();
-  functions.addPass(createTosaToSCFPass());
-  functions.addPass(tosa::createTosaToLinalgNamed());
-  functions.addPass(tosa::createTosaToLinalg());
-  functions.addPass(createTosaToArithPass({.includeApplyRescale = true}));
-  functions.addPass(createTosaToTensorPass());
-}
-
 static void addLinalgPasses(OpPassManager &pm) {
   pm.addPass(createConvertElementwiseToLinalgPass());
-  // This pattern makes a load from a tensor's buffer read the tensor, and so
-  // miss what was stored there. Clang and GCC spell its name differently.
-  pm.addPass(createCanonicalizerPass(GreedyRewriteConfig(),
-                                     {"(anonymous namespace)::LoadOfToBuffer",
-                                      "{anonymous}::LoadOfToBuffer"}));
+}
+
+/// Only in structured control flow can a temporary be given an owner.
+static void addLiftingPasses(OpPassManager &pm) {
+  pm.addPass(createLiftControlFlowToSCFPass());
+}
+
+static bool branchesOnTensors(Operation *op) {
+  return isa<BranchOpInterface>(op) && usesTensors(op);
 }
 
 static void addBufferPasses(OpPassManager &pm) {
@@ -173,7 +169,6 @@ static void addBufferPasses(OpPassManager &pm) {
        .bufferizeFunctionBoundaries = true,
        .functionBoundaryTypeConversion =
            bufferization::LayoutMapOption::IdentityLayoutMap}));
-  pm.addPass(createCanonicalizerPass());
 }
 
 namespace {
@@ -184,9 +179,11 @@ struct Bufferize : memplan::impl::BufferizePassBase<Bufferize> {
     OpPassManager pm(ModuleOp::getOperationName());
     addTosaPasses(pm);
     addLinalgPasses(pm);
+    addLiftingPasses(pm);
     addBufferPasses(pm);
     pm.getDependentDialects(registry);
-    registry.insert<MemPlanDialect, ml_program::MLProgramDialect>();
+    registry.insert<MemPlanDialect, affine::AffineDialect,
+                    complex::ComplexDialect, ml_program::MLProgramDialect>();
   }
 
   void runOnOperation() override {
@@ -196,6 +193,7 @@ struct Bufferize : memplan::impl::BufferizePassBase<Bufferize> {
   }
 
   LogicalResult bufferize(ModuleOp module);
+  LogicalResult convertToBuffers(ModuleOp module);
 
   LogicalResult runPasses(void (*add)(OpPassManager &)) {
     OpPassManager pm(ModuleOp::getOperationName());
@@ -205,6 +203,38 @@ struct Bufferize : memplan::impl::BufferizePassBase<Bufferize> {
 };
 } // namespace
 
+LogicalResult Bufferize::convertToBuffers(ModuleOp module) {
+  if (failed(convertGlobals(module)))
+    return failure();
+  if (findOp(module, branchesOnTensors) && failed(runPasses(addLiftingPasses)))
+    return failure();
+  decomposeTensorOps(module);
+  if (failed(runPasses(addLinalgPasses)))
+    return failure();
+  simplify(module);
+  expandSplats(module);
+  if (failed(checkBufferizable(module)))
+    return failure();
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function.isPublic()) {
+      protectArguments(function);
+      offerDonations(function);
+    }
+  cutUpdateChains(module);
+  // The program's own casts say what it knows.
+  DenseSet<Operation *> given;
+  module.walk([&](memref::CastOp cast) { given.insert(cast); });
+  if (failed(runPasses(addBufferPasses)))
+    return failure();
+  module.walk([&](memref::CastOp cast) {
+    if (!given.contains(cast))
+      copyIfNotDense(cast);
+  });
+  for (auto function : module.getOps<func::FuncOp>())
+    computeSizesOnEntry(function);
+  return success();
+}
+
 LogicalResult Bufferize::bufferize(ModuleOp module) {
   if (!findOp(module, usesTensors)) {
     if (donate.empty() && !findOp(module, llvm::IsaPred<ml_program::GlobalOp>))
@@ -212,23 +242,21 @@ LogicalResult Bufferize::bufferize(ModuleOp module) {
     return convertGlobals(module);
   }
   distinguishElidedConstants(module);
-  if (findOp(module, [](Operation *op) {
-        return isa_and_present<tosa::TosaDialect>(op->getDialect());
-      })) {
-    decomposeTosa(module);
-    if (failed(runPasses(addTosaPasses)))
-      return failure();
-  }
-  if (failed(convertGlobals(module)))
+  if (findOp(module,
+             [](Operation *op) {
+               return isa_and_present<tosa::TosaDialect>(op->getDialect());
+             }) &&
+      failed(convertTosa(module, [&] { return runPasses(addTosaPasses); })))
     return failure();
-  decomposeAggregates(module);
-  if (failed(runPasses(addLinalgPasses)) || failed(checkBufferizable(module)))
+  // What the program itself allocates, it must free. Rewrites keep a location.
+  DenseSet<Location> given;
+  module.walk([&](memref::AllocOp alloc) { given.insert(alloc.getLoc()); });
+  if (failed(convertToBuffers(module)))
     return failure();
-  for (auto function : module.getOps<func::FuncOp>())
-    if (function.isPublic())
-      protectArguments(function);
-  if (failed(runPasses(addBufferPasses)))
-    return failure();
-  freeDynamicBuffers(module);
+  simplify(module);
+  module.walk([&](memref::AllocOp alloc) {
+    if (!given.contains(alloc.getLoc()))
+      kTemporaryAttr.set(alloc);
+  });
   return success();
 }

@@ -1,6 +1,13 @@
 add_memplan_library(MemPlanBufferize
   Bufferize.cpp
+  Buffers.cpp
+  CutChains.cpp
+  Decompose.cpp
   Prepare.cpp
+  Simplify.cpp
+  Tosa.cpp
   MLIR LINK
   MemPlanAnalysis
+  MemPlanSupport
+  MemPlanTransformUtils
   )

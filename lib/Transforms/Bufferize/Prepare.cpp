@@ -3,13 +3,9 @@
 #include "Transforms/Bufferize/Prepare.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -99,33 +95,4 @@ void memplan::distinguishElidedConstants(ModuleOp module) {
                 resources.insert(("__elided__" + Twine(count++)).str())));
     }
   });
-}
-
-void memplan::decomposeTosa(ModuleOp module) {
-  RewritePatternSet patterns(module.getContext());
-  tosa::populateTosaDecomposeTransposeConv(module.getContext(), patterns);
-  walkAndApplyPatterns(module, std::move(patterns));
-}
-
-void memplan::decomposeAggregates(ModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  // One that cannot be decomposed is reported by bufferization.
-  module.walk([&](DestinationStyleOpInterface op) {
-    if (!op.hasPureTensorSemantics())
-      return;
-    rewriter.setInsertionPoint(op);
-    TypeSwitch<Operation *>(op)
-        .Case([&](linalg::PackOp pack) { (void)lowerPack(rewriter, pack); })
-        .Case([&](linalg::UnPackOp unpack) {
-          (void)lowerUnPack(rewriter, unpack);
-        })
-        .Case([&](linalg::SoftmaxOp softmax) {
-          if (auto results = softmax.decomposeOperation(rewriter);
-              succeeded(results))
-            rewriter.replaceOp(softmax, *results);
-        });
-  });
-  RewritePatternSet patterns(module.getContext());
-  linalg::populateDecomposePadPatterns(patterns);
-  walkAndApplyPatterns(module, std::move(patterns));
 }

@@ -15,12 +15,6 @@ mlir::LogicalResult convertGlobals(mlir::ModuleOp module);
 /// are the same attribute, and would be taken for one weight.
 void distinguishElidedConstants(mlir::ModuleOp module);
 
-/// Rewrites the TOSA ops that have no direct conversion to linalg.
-void decomposeTosa(mlir::ModuleOp module);
-
-/// Rewrites pads, packs and softmaxes as plain structured ops and slices.
-void decomposeAggregates(mlir::ModuleOp module);
-
 } // namespace memplan
 
 #endif // MEMPLAN_TRANSFORMS_BUFFERIZE_PREPARE_H

@@ -1,10 +1,12 @@
 add_memplan_library(MemPlanImport
   BoundChecks.cpp
+  CheckShapes.cpp
   Deallocations.cpp
   Import.cpp
   InlineCalls.cpp
   Instances.cpp
   PoolChooser.cpp
   PrintLifetimes.cpp
-  MLIR LINK MemPlanAnalysis MemPlanTarget
+  Temporaries.cpp
+  MLIR LINK MemPlanAnalysis MemPlanTransformUtils MemPlanTarget
   )

@@ -8,13 +8,15 @@
 
 #include "Analysis/Calls.h"
 #include "Analysis/Lifetimes.h"
-#include "Analysis/SizeBounds.h"
+#include "Analysis/Sizes.h"
 #include "Dialect/Diagnostics.h"
 #include "Dialect/Layout.h"
 #include "Transforms/Import/BoundChecks.h"
 #include "Transforms/Import/Deallocations.h"
 #include "Transforms/Import/Instances.h"
 #include "Transforms/Import/PoolChooser.h"
+#include "Transforms/Import/Temporaries.h"
+#include "Transforms/Utils/ViewBuilder.h"
 #include "memplan/Passes/Plan.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -50,20 +52,21 @@ struct Refusal {
 class FunctionImporter {
 public:
   FunctionImporter(FunctionOpInterface function, const Calls &calls,
-                   PoolChooser &pools, bool requirePlanned);
+                   PoolChooser &pools, const ImportPassOptions &options);
 
   LogicalResult run();
 
 private:
   LogicalResult consider(Operation *op);
-  std::optional<Refusal> examine(Candidate &candidate) const;
+  std::optional<Refusal> examine(Candidate &candidate);
   LogicalResult leaveUnplanned(Operation *op, Refusal refusal) const;
   IntervalOp buildInterval(const Candidate &candidate) const;
 
   FunctionOpInterface function;
   const Calls &calls;
   PoolChooser &pools;
-  bool requirePlanned;
+  const ImportPassOptions &options;
+  Sizes sizes;
   Lifetimes lifetimes;
   /// Each buffer's alias that needs the largest alignment.
   DenseMap<Value, Value> strictest;
@@ -94,9 +97,9 @@ static int64_t getAssumedAlignment(Value alias) {
 
 FunctionImporter::FunctionImporter(FunctionOpInterface function,
                                    const Calls &calls, PoolChooser &pools,
-                                   bool requirePlanned)
-    : function(function), calls(calls), pools(pools),
-      requirePlanned(requirePlanned), lifetimes(function, calls) {
+                                   const ImportPassOptions &options)
+    : function(function), calls(calls), pools(pools), options(options),
+      lifetimes(function, calls) {
   auto values = llvm::to_vector(lifetimes.getFlow().getNodes().keys());
   llvm::stable_sort(values, [](Value lhs, Value rhs) {
     return getAssumedAlignment(lhs) > getAssumedAlignment(rhs);
@@ -111,15 +114,15 @@ static ValueRange getDynamicSizes(Operation *allocation) {
 }
 
 /// The largest size of each dimension, where all are known.
-static std::optional<SmallVector<int64_t>> findBounds(Operation *allocation,
-                                                      MemRefType type) {
+static std::optional<SmallVector<int64_t>>
+findBounds(Operation *allocation, MemRefType type, Sizes &sizes) {
   auto declared = kBoundsAttr.get(allocation);
   auto size = getDynamicSizes(allocation).begin();
   SmallVector<int64_t> bounds(type.getShape());
   for (auto [dim, bound] : llvm::enumerate(bounds)) {
     if (!type.isDynamicDim(dim))
       continue;
-    std::optional<int64_t> proven = findUpperBound(*size++);
+    std::optional<int64_t> proven = findUpperBound(*size++, sizes);
     if (!proven && !declared)
       return std::nullopt;
     bound = std::min(proven.value_or(kMaxBytes),
@@ -128,14 +131,15 @@ static std::optional<SmallVector<int64_t>> findBounds(Operation *allocation,
   return bounds;
 }
 
-std::optional<Refusal> FunctionImporter::examine(Candidate &candidate) const {
+std::optional<Refusal> FunctionImporter::examine(Candidate &candidate) {
   Operation *op = candidate.buffer.getDefiningOp();
   MemRefType type = candidate.buffer.getType();
   for (StringRef obstacle :
        {calls.getArenaObstacle(function), candidate.instances.getObstacle()})
     if (!obstacle.empty())
       return Refusal{obstacle};
-  if (lifetimes.getFlow().isReturned(candidate.buffer))
+  if (lifetimes.getFlow().isReturned(candidate.buffer) &&
+      !calls.getCallsTo(function).empty())
     return Refusal{"is returned by a function that was not inlined"};
 
   Lifetime lifetime = lifetimes.get(candidate.buffer);
@@ -151,7 +155,7 @@ std::optional<Refusal> FunctionImporter::examine(Candidate &candidate) const {
   if (!getElementRequest(type.getElementType()))
     return Refusal{"has elements of unknown size"};
   if (!type.hasStaticShape()) {
-    std::optional<SmallVector<int64_t>> bounds = findBounds(op, type);
+    std::optional<SmallVector<int64_t>> bounds = findBounds(op, type, sizes);
     if (!bounds)
       return Refusal{"has a dynamic size with no known bound; declare one "
                      "with 'memplan.bounds'"};
@@ -167,6 +171,7 @@ LogicalResult FunctionImporter::leaveUnplanned(Operation *op,
   std::string reason = ("it " + refusal.reason).str();
   if (!op->hasAttr(kUnplannedAttr))
     kUnplannedAttr.set(op, StringAttr::get(op->getContext(), reason));
+  bool requirePlanned = options.requirePlanned;
   InFlightDiagnostic message = requirePlanned
                                    ? emitKind(op->getLoc(), Kind::Unplanned)
                                    : emitRemark(op->getLoc());
@@ -191,8 +196,8 @@ LogicalResult FunctionImporter::consider(Operation *op) {
   auto buffer = cast<TypedValue<MemRefType>>(Value(op->getResult(0)));
   if (failed(checkSize(op, buffer.getType())))
     return failure();
-  bool isEntry = function.isPublic() || calls.getCallsTo(function).empty();
-  if (isEntry && lifetimes.getFlow().isReturned(buffer))
+  if (isEntry(function, calls) && !options.planResults &&
+      lifetimes.getFlow().isReturned(buffer))
     return success();
   if (op->hasAttr(kUnplannedAttr))
     return leaveUnplanned(op, {"is marked 'memplan.unplanned'"});
@@ -284,15 +289,8 @@ static void expandClone(bufferization::CloneOp clone) {
   MemRefType dense = MemRefType::Builder(type).setLayout({});
   if (!memref::CastOp::areCastCompatible({dense}, {type}))
     return;
-  OpBuilder builder(clone);
-  Location loc = clone.getLoc();
-  Value buffer = memref::AllocOp::create(
-      builder, loc, memref::getMixedSizes(builder, loc, clone.getInput()),
-      type.getElementType(), type.getMemorySpace());
-  memref::CopyOp::create(builder, loc, clone.getInput(), buffer);
-  clone.replaceAllUsesWith(
-      builder.createOrFold<memref::CastOp>(loc, type, buffer));
-  clone.erase();
+  IRRewriter rewriter(clone);
+  rewriter.replaceOp(clone, createHeapCopy(rewriter, clone.getInput(), type));
 }
 
 void ImportPass::runOnOperation() {
@@ -305,7 +303,12 @@ void ImportPass::runOnOperation() {
 
   Calls calls(module);
   PoolChooser pools;
-  for (FunctionOpInterface function : calls.getCalleesFirst())
-    if (failed(FunctionImporter(function, calls, pools, requirePlanned).run()))
+  ImportPassOptions options{requirePlanned, planResults, dynamicBound};
+  for (FunctionOpInterface function : calls.getCalleesFirst()) {
+    if (isEntry(function, calls))
+      separateResults(function, calls);
+    if (failed(FunctionImporter(function, calls, pools, options).run()))
       signalPassFailure();
+  }
+  freeTemporaries(module);
 }

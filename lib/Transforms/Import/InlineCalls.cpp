@@ -8,6 +8,7 @@
 
 #include "Analysis/Calls.h"
 #include "Analysis/Ownership.h"
+#include "Analysis/Sizes.h"
 #include "Support/Nesting.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Plan.h"
@@ -74,26 +75,28 @@ struct InlineCallsPass : memplan::impl::InlineCallsPassBase<InlineCallsPass> {
     registry
         .insert<arith::ArithDialect, memref::MemRefDialect, scf::SCFDialect>();
     func::registerInlinerExtension(registry);
+    registerSizeBoundModels(registry);
   }
   void runOnOperation() override;
 };
 
 class CallInliner {
 public:
-  CallInliner(ModuleOp module, bool inlinesAll)
-      : module(module), calls(module), inlinesAll(inlinesAll) {}
+  CallInliner(ModuleOp module, const InlineCallsPassOptions &options)
+      : module(module), calls(module), options(options) {}
 
   void run();
 
 private:
   func::FuncOp resolve(func::CallOp call);
   Contents survey(FunctionOpInterface function);
+  bool mayBringBounds(func::CallOp call) const;
   bool shouldInline(func::CallOp call, func::FuncOp callee);
   void inlineInto(FunctionOpInterface caller);
 
   ModuleOp module;
   Calls calls;
-  bool inlinesAll;
+  InlineCallsPassOptions options;
   SymbolTableCollection tables;
   DenseMap<Operation *, Contents> contents;
   DenseSet<Operation *> inlined;
@@ -136,6 +139,27 @@ Contents CallInliner::survey(FunctionOpInterface function) {
   return found;
 }
 
+/// Whether a call may tell its callee more about sizes than the callee knows.
+bool CallInliner::mayBringBounds(func::CallOp call) const {
+  auto caller = call->getParentOfType<FunctionOpInterface>();
+  if (options.hasBounds || !caller.isPublic())
+    return true;
+  Sizes sizes;
+  return llvm::any_of(call.getOperands(), [&](Value operand) {
+    auto type = dyn_cast<MemRefType>(operand.getType());
+    if (!type)
+      return operand.getType().isIndex()
+                 ? findUpperBound(operand, sizes).has_value()
+                 : operand.getType().isInteger() &&
+                       !isa<BlockArgument>(operand);
+    return llvm::any_of(llvm::seq(type.getRank()), [&](int64_t dim) {
+      // Only an argument's own size is sure to have no other bound.
+      return type.isDynamicDim(dim) &&
+             (!isa<BlockArgument>(operand) || getDeclaredBound(operand, dim));
+    });
+  });
+}
+
 bool CallInliner::shouldInline(func::CallOp call, func::FuncOp callee) {
   if (!callee || callee.isExternal() || calls.isRecursive(callee))
     return false;
@@ -152,7 +176,8 @@ bool CallInliner::shouldInline(func::CallOp call, func::FuncOp callee) {
   auto hasBuffer = [](TypeRange types) {
     return llvm::any_of(types, llvm::IsaPred<BaseMemRefType>);
   };
-  return inlinesAll || held.forbidsReuse || held.allocatesDynamically ||
+  return options.all || held.forbidsReuse ||
+         (held.allocatesDynamically && mayBringBounds(call)) ||
          hasBuffer(call.getResultTypes()) ||
          (held.frees && hasBuffer(call.getOperandTypes())) ||
          (held.allocates && isConcurrent(call));
@@ -243,5 +268,5 @@ void InlineCallsPass::runOnOperation() {
   auto stop = [](func::CallOp) { return WalkResult::interrupt(); };
   if (!getOperation().walk(stop).wasInterrupted())
     return markAllAnalysesPreserved();
-  CallInliner(getOperation(), all).run();
+  CallInliner(getOperation(), {all, hasBounds}).run();
 }

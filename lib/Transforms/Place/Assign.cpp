@@ -17,7 +17,9 @@
 #include "Dialect/Diagnostics.h"
 #include "Dialect/Pools.h"
 #include "Support/Entry.h"
+#include "Support/Files.h"
 #include "Transforms/Place/Occupants.h"
+#include "Transforms/Place/Outsiders.h"
 #include "Transforms/Place/PlacementErrors.h"
 #include "Transforms/Place/PoolLedger.h"
 #include "memplan/Passes/Plan.h"
@@ -76,12 +78,9 @@ static void recordPlacement(const Occupant &occupant, int64_t offset) {
 
 static LogicalResult writeProblem(Location loc, StringRef path,
                                   const solver::Problem &problem) {
-  llvm::Error error = llvm::writeToOutput(path, [&](raw_ostream &os) {
-    os << solver::writeCSV(problem);
-    return llvm::Error::success();
-  });
-  if (error)
-    return emitError(loc) << "cannot write " << toString(std::move(error));
+  if (llvm::Error error = writeFile(
+          path, [&](raw_ostream &os) { os << solver::writeCSV(problem); }))
+    return emitError(loc) << toString(std::move(error));
   return success();
 }
 
@@ -219,6 +218,7 @@ void AssignPass::runOnOperation() {
         failed(placeFunction(function, calls, ledger, reuseLeft)))
       refused.insert(function);
   }
-  if (failed(placeConstants(module, ledger)) || !refused.empty())
+  if (failed(placeConstants(module, ledger)) || !refused.empty() ||
+      failed(checkOutsiders(module, calls, ledger, capacity)))
     signalPassFailure();
 }

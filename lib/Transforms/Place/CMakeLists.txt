@@ -4,6 +4,7 @@ add_memplan_library(MemPlanPlace
   Assign.cpp
   DeclarePools.cpp
   Occupants.cpp
+  Outsiders.cpp
   PlacementErrors.cpp
   PlacementProblem.cpp
   PoolLedger.cpp

@@ -45,9 +45,7 @@ static LogicalResult readSizeOption(Location loc, StringRef name,
     return success();
   std::optional<CheckedInt> size = parseSize(text);
   if (!size)
-    return emitError(loc) << "expected " << name
-                          << " to be a size such as 65536, 0x10000 or 64KiB, "
-                          << "and not '" << text << "'";
+    return emitError(loc) << name << "=" << text << " " << explainBadSize(text);
   if (size->overflowed())
     return emitRefusal(loc, Kind::ArithmeticOverflow)
            << "the " << name << " of " << text << " is above 2^63 - 1";

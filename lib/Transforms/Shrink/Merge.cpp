@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/ForeignOps.h"
 #include "Transforms/Shrink/Techniques.h"
 #include "Transforms/Utils/NestBuilder.h"
 #include "Transforms/Utils/ViewBuilder.h"
@@ -134,8 +135,24 @@ static size_t countBodyOps(const Nest &nest) {
 /// A merge may hold a few small vectors for longer, to be rid of a large value.
 static int64_t getTolerance(const Buffer &value) { return value.bytes / 16; }
 
+/// Whether a back end may look for this very op.
+static bool mustStay(Operation *op, const Tradeoff &tradeoff) {
+  return hasForeignAttributes(op) ||
+         (!tradeoff.generalizes &&
+          !isa<linalg::GenericOp, linalg::MapOp, linalg::ReduceOp,
+               linalg::FillOp, linalg::CopyOp, linalg::TransposeOp,
+               linalg::BroadcastOp, memref::CopyOp>(op));
+}
+
+static bool staysInPool(BlockSteps &blockSteps, const Nest &nest) {
+  return llvm::all_of(nest.inputs, [&](const NestOperand &input) {
+    return !input.getType() || blockSteps.getBuffers().areInOnePool(
+                                   input.value, nest.outputs.front().value);
+  });
+}
+
 static bool mergeIntoReaders(BlockSteps &blockSteps, int position,
-                             const Buffer &value) {
+                             const Buffer &value, const Tradeoff &tradeoff) {
   const Nest &producer = *blockSteps[position].nest;
   SmallVector<std::pair<int, Nest>, 0> readers;
   SmallVector<BlockSteps::Edit> edits = {{position, {}}};
@@ -145,8 +162,10 @@ static bool mergeIntoReaders(BlockSteps &blockSteps, int position,
     if (!step.nest || step.effects.find(&value)->isIndirect ||
         (!producer.payload.body && !step.nest->payload.body))
       return false;
+    if (step.nest->getForwardedInput() && !staysInPool(blockSteps, *step.nest))
+      return false;
     std::optional<Nest> merged = merge(producer, *step.nest);
-    if (!merged ||
+    if (!merged || (mustStay(step.op, tradeoff) && !keepsOp(*merged)) ||
         (merged->inlined.body &&
          (merged->inputs.size() > kMaxMergedInputs ||
           countBodyOps(producer) + countBodyOps(*merged) > kMaxMergedOps)))
@@ -200,16 +219,13 @@ static bool onlyWidens(const Nest &nest) {
              nest.payload.body->front());
 }
 
-/// A copy from one memory space to another is there for a reason.
-static bool staysInMemorySpace(const Nest &nest) {
-  return llvm::all_of(nest.inputs, [&](const NestOperand &input) {
-    return !input.getType() ||
-           input.getType().getMemorySpace() ==
-               nest.outputs.front().getType().getMemorySpace();
-  });
+static bool mayVanish(BlockSteps &blockSteps, int position,
+                      const Tradeoff &tradeoff) {
+  const Nest &nest = *blockSteps[position].nest;
+  return staysInPool(blockSteps, nest) && !mustStay(nest.op, tradeoff);
 }
 
-bool shrink::foldMovements(BlockSteps &blockSteps, const Tradeoff &) {
+bool shrink::foldMovements(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
   bool changed = false;
   bool hasLinalg = !blockSteps.getBlock().getOps<linalg::LinalgOp>().empty();
   for (int position = 0; position < blockSteps.size(); ++position) {
@@ -218,10 +234,10 @@ bool shrink::foldMovements(BlockSteps &blockSteps, const Tradeoff &) {
     if (!value)
       continue;
     const Nest &nest = *blockSteps[position].nest;
-    if (staysInMemorySpace(nest) &&
+    if (mayVanish(blockSteps, position, tradeoff) &&
         (nest.getForwardedInput() || onlyWidens(nest)))
       changed |= bypassCopy(blockSteps, position, *value) ||
-                 mergeIntoReaders(blockSteps, position, *value);
+                 mergeIntoReaders(blockSteps, position, *value, tradeoff);
   }
   return changed;
 }
@@ -240,12 +256,12 @@ static bool isReadAtMostOnce(BlockSteps &blockSteps, const Buffer &value) {
   return iterations <= producer.countIterations();
 }
 
-bool shrink::fuseElementwise(BlockSteps &blockSteps, const Tradeoff &) {
+bool shrink::fuseElementwise(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
   bool changed = false;
   for (int position = 0; position < blockSteps.size(); ++position)
     if (Buffer *value = blockSteps.getProducedValue(position))
-      changed |= staysInMemorySpace(*blockSteps[position].nest) &&
+      changed |= mayVanish(blockSteps, position, tradeoff) &&
                  isReadAtMostOnce(blockSteps, *value) &&
-                 mergeIntoReaders(blockSteps, position, *value);
+                 mergeIntoReaders(blockSteps, position, *value, tradeoff);
   return changed;
 }

@@ -7,11 +7,13 @@
 
 #include "memplan/Passes/Shrink.h"
 
+#include "Analysis/ArgumentAccess.h"
 #include "Analysis/Calls.h"
 #include "Transforms/Shrink/FunctionShrinker.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SetOperations.h"
 
 namespace memplan {
@@ -70,8 +72,8 @@ void Shrink::shrinkAll(ArrayRef<func::FuncOp> functions,
     bool wasUndone = false;
     if (isEnabled(technique))
       for (FunctionShrinker &shrinker : subjects)
-        wasUndone |=
-            failed(shrinker.attempt(technique, {goal, extraWork / 100.0}));
+        wasUndone |= failed(
+            shrinker.attempt(technique, {goal, extraWork / 100.0, generalize}));
     if (!wasUndone)
       continue;
     calls.emplace(getOperation());
@@ -91,7 +93,24 @@ static DenseSet<Operation *> findUsedGlobals(ModuleOp module,
   return globals;
 }
 
+static void remarkOnIdleDonations(ModuleOp module) {
+  std::optional<ArgumentAccessAnalysis> accesses;
+  for (auto function : module.getOps<func::FuncOp>())
+    for (BlockArgument argument : function.getArguments()) {
+      unsigned index = argument.getArgNumber();
+      if (!kDonatedAttr.isSet(function, index))
+        continue;
+      if (!accesses)
+        accesses.emplace(module);
+      if (!accesses->get(function, index).writes)
+        emitRemark(argument.getLoc())
+            << "argument " << index << " of @" << function.getName()
+            << " is donated, but nothing could take its place";
+    }
+}
+
 void Shrink::runOnOperation() {
+  llvm::scope_exit remark([&] { remarkOnIdleDonations(getOperation()); });
   ModuleOp module = getOperation();
   if (failed(checkSkipList()))
     return signalPassFailure();

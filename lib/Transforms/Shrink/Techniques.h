@@ -18,6 +18,8 @@ struct Tradeoff {
   int64_t goal = 0;
   /// The arithmetic that may be added, as a share of what there is.
   double extraWork = 0;
+  /// Whether a named op that computes may become a generic one.
+  bool generalizes = false;
 };
 
 /// Starts a new interval wherever one is wholly overwritten.

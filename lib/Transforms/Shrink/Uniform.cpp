@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/ForeignOps.h"
 #include "Transforms/Shrink/Techniques.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -56,7 +57,7 @@ static Attribute evaluate(Block &body, DenseMap<Value, Attribute> known) {
 bool shrink::replaceByFill(BlockSteps &blockSteps, int position) {
   const std::optional<Nest> &nest = blockSteps[position].nest;
   if (!nest || !nest->isElementwise() || blockSteps[position].isFill() ||
-      isa<linalg::FillOp>(nest->op))
+      isa<linalg::FillOp>(nest->op) || hasForeignAttributes(nest->op))
     return false;
   const NestOperand &output = nest->outputs.front();
   if (!nest->getLoopsOfView(output))

@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/ForeignOps.h"
 #include "Transforms/Shrink/Techniques.h"
 #include "Transforms/Utils/ViewBuilder.h"
 
@@ -14,11 +15,9 @@ using namespace mlir;
 using namespace memplan;
 using namespace memplan::shrink;
 
-static bool holdSameElements(Value lhs, Value rhs) {
-  auto left = cast<MemRefType>(lhs.getType());
-  auto right = cast<MemRefType>(rhs.getType());
-  return left.getElementType() == right.getElementType() &&
-         left.getMemorySpace() == right.getMemorySpace();
+static bool holdSameElements(BlockSteps &blockSteps, Value lhs, Value rhs) {
+  return getElementTypeOrSelf(lhs) == getElementTypeOrSelf(rhs) &&
+         blockSteps.getBuffers().areInOnePool(lhs, rhs);
 }
 
 /// Whether two operands of one root surely share no element.
@@ -95,11 +94,9 @@ bool Forwarder::linesUp() const {
   auto rootType = cast<MemRefType>(getRoot(output.value).getType());
   std::optional<SmallVector<unsigned>> order = nest.getLoopsOfView(output);
   if (!order || !rootType.getLayout().isIdentity() ||
-      !holdSameElements(source.root, output.value) ||
+      !holdSameElements(blockSteps, source.root, output.value) ||
+      (isCopy() && hasForeignAttributes(nest.op)) ||
       blockSteps[position].effects.find(&source)->isIndirect)
-    return false;
-  if (IntervalOp interval = target.getPlainInterval();
-      interval && interval.getPool() != source.getPlainInterval().getPool())
     return false;
   return llvm::all_of(nest.inputs, [&](const NestOperand &input) {
     return getRoot(input.value) != source.root ||
@@ -194,7 +191,8 @@ static bool reuseDonated(BlockSteps &blockSteps, Buffer &donated) {
         blockSteps.getBuffers().get(step.nest->outputs.front().value);
     if (!made.isTemporary() || made.getFirst() != position ||
         !step.effects.find(&made)->overwrites ||
-        !holdSameElements(donated.root, made.root) ||
+        !holdSameElements(blockSteps, donated.root, made.root) ||
+        hasForeignAttributes(step.op) ||
         failed(relocate(blockSteps, made, donated.root, position)) ||
         donated.uses.empty())
       return changed;

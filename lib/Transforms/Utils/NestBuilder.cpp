@@ -143,6 +143,36 @@ static bool fitsOriginalOp(const Nest &nest) {
                      });
 }
 
+/// The maps with which a named product does what `nest` does, if that only
+/// reads its factors transposed.
+static std::optional<SmallVector<AffineMap>>
+findTransposedMaps(const Nest &nest) {
+  if (!isa<linalg::MatmulOp, linalg::BatchMatmulOp>(nest.op) ||
+      nest.inlined.body)
+    return std::nullopt;
+  SmallVector<AffineMap> maps =
+      cast<linalg::LinalgOp>(nest.op).getIndexingMapsArray();
+  Nest original = *Nest::of(nest.op), turned = nest;
+  for (auto [input, old, map] :
+       llvm::zip(turned.inputs, original.inputs, maps)) {
+    size_t rank = input.subscripts.size();
+    if (rank < 2 || rank != old.subscripts.size() ||
+        input.subscripts == old.subscripts)
+      continue;
+    std::swap(input.subscripts[rank - 2], input.subscripts[rank - 1]);
+    auto order = llvm::to_vector(llvm::seq<unsigned>(rank));
+    std::swap(order[rank - 2], order[rank - 1]);
+    map = map.getSubMap(order);
+  }
+  return fitsOriginalOp(turned) ? std::optional(maps) : std::nullopt;
+}
+
+bool memplan::keepsOp(Nest nest) {
+  for (NestOperand &operand : nest.getOperands())
+    operand.subscripts = Fitting(nest, operand).subscripts;
+  return fitsOriginalOp(nest) || findTransposedMaps(nest);
+}
+
 namespace {
 /// Builds a `linalg.generic` over the loops that have more than one trip.
 class GenericBuilder {
@@ -294,6 +324,12 @@ Operation *memplan::buildNest(OpBuilder &builder, Nest nest) {
   if (fitsOriginalOp(nest)) {
     Operation *clone = builder.clone(*nest.op);
     clone->setOperands(values);
+    return clone;
+  }
+  if (std::optional<SmallVector<AffineMap>> maps = findTransposedMaps(nest)) {
+    Operation *clone = builder.clone(*nest.op);
+    clone->setOperands(values);
+    clone->setAttr("indexing_maps", builder.getAffineMapArrayAttr(*maps));
     return clone;
   }
   std::optional<NestOperand> source = nest.getForwardedInput();

@@ -11,6 +11,9 @@ namespace memplan {
 /// Whether an op can express `nest`.
 bool canBuild(const Nest &nest);
 
+/// Whether that op is of the original's kind, with its attributes.
+bool keepsOp(Nest nest);
+
 /// Builds that op, with the views that it needs. It is of the original's kind
 /// where it can be.
 mlir::Operation *buildNest(mlir::OpBuilder &builder, Nest nest);

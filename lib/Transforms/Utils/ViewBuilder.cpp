@@ -152,3 +152,42 @@ void memplan::eraseUnusedViews(Operation *root) {
       op->erase();
   });
 }
+
+/// Storage with the layout of `source`, for a type that no dense buffer has.
+static Value allocateWithSameLayout(OpBuilder &builder, Value source) {
+  Location loc = source.getLoc();
+  auto type = cast<MemRefType>(source.getType());
+  auto layout = memref::ExtractStridedMetadataOp::create(builder, loc, source);
+  Value one = arith::ConstantIndexOp::create(builder, loc, 1);
+  Value span = arith::AddIOp::create(builder, loc, layout.getOffset(), one);
+  for (auto [size, stride] : llvm::zip(layout.getSizes(), layout.getStrides()))
+    span = arith::AddIOp::create(
+        builder, loc, span, arith::MulIOp::create(builder, loc, size, stride));
+  Value storage =
+      memref::AllocOp::create(builder, loc, OpFoldResult(span),
+                              type.getElementType(), type.getMemorySpace());
+  return memref::ReinterpretCastOp::create(
+      builder, loc, type, storage, layout.getConstifiedMixedOffset(),
+      layout.getConstifiedMixedSizes(), layout.getConstifiedMixedStrides());
+}
+
+Value memplan::createHeapCopy(OpBuilder &builder, Value source,
+                              MemRefType type) {
+  Location loc = source.getLoc();
+  MemRefType dense = MemRefType::Builder(type).setLayout({});
+  bool canBeDense = type.getLayout().isIdentity() ||
+                    llvm::all_of_zip(type.getStridesAndOffset().first,
+                                     dense.getStridesAndOffset().first,
+                                     [](int64_t stated, int64_t stride) {
+                                       return ShapedType::isDynamic(stated) ||
+                                              stated == stride;
+                                     });
+  Value copy =
+      canBeDense && memref::CastOp::areCastCompatible({dense}, {type})
+          ? memref::AllocOp::create(
+                builder, loc, memref::getMixedSizes(builder, loc, source),
+                type.getElementType(), type.getMemorySpace())
+          : allocateWithSameLayout(builder, source);
+  memref::CopyOp::create(builder, loc, source, copy);
+  return builder.createOrFold<memref::CastOp>(loc, type, copy);
+}

@@ -27,6 +27,11 @@ mlir::LogicalResult hoistAbove(mlir::Value value, mlir::Operation *point);
 /// Erases the views, intervals and constants under `root` that nothing uses.
 void eraseUnusedViews(mlir::Operation *root);
 
+/// Allocates a buffer of `type`, which the caller must have freed, and copies
+/// `source` into it.
+mlir::Value createHeapCopy(mlir::OpBuilder &builder, mlir::Value source,
+                           mlir::MemRefType type);
+
 } // namespace memplan
 
 #endif // MEMPLAN_TRANSFORMS_UTILS_VIEWBUILDER_H

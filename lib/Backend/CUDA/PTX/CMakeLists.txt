@@ -1,5 +1,6 @@
 add_memplan_library(MemPlanPTX
   DeviceCode.cpp
+  Rounding.cpp
   Toolkit.cpp
   MLIR LINK MemPlanToNVVM
   )

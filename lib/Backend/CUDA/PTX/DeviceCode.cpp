@@ -2,6 +2,7 @@
 
 #include "Backend/CUDA/PTX/DeviceCode.h"
 
+#include "Backend/CUDA/PTX/Rounding.h"
 #include "Backend/Host/Backend.h"
 #include "Dialect/Diagnostics.h"
 #include "Support/KernelSource.h"
@@ -97,9 +98,12 @@ LogicalResult DeviceCompiler::addGeneratedModule(gpu::GPUModuleOp device) {
   std::unique_ptr<Backend> backend = Backend::create(
       device, target.getTriple(), target.getChip(), target.getFeatures());
   if (!backend || failed(linkUserCode(*backend)) ||
-      failed(linkLibdevice(*backend)) ||
-      failed(backend->optimize("default<O3>")))
+      failed(linkLibdevice(*backend)))
     return failure();
+  askForExactRoots(backend->getModule());
+  if (failed(backend->optimize("default<O3>")))
+    return failure();
+  fuseMultiplyAdds(backend->getModule());
 
   std::string bitcode;
   llvm::raw_string_ostream os(bitcode);

@@ -148,6 +148,12 @@ struct ConvertMemPlanToNVVMPass
           << kChipAttr << "'";
       return signalPassFailure();
     }
+    if (DataLayout(module).getTypeSizeInBits(Builder(module).getIndexType()) !=
+        64) {
+      emitError(module.getLoc(), "an index has 64 bits in a GPU's memory, and "
+                                 "this module's data layout says otherwise");
+      return signalPassFailure();
+    }
     auto run = [&](OpPassManager &pm, ModuleOp op) {
       return runPipeline(pm, op);
     };

@@ -125,6 +125,22 @@ static LogicalResult convertOps(ArrayRef<Operation *> ops,
   return applyPartialConversion(ops, target, std::move(patterns));
 }
 
+/// Where PTX can say so, a tensor load names the block's own shared memory. One
+/// that names a cluster's makes the driver reserve gigabytes on some chips.
+static void keepLoadsInBlock(gpu::GPUModuleOp device) {
+  constexpr StringLiteral kFirstVersion = "+ptx86";
+  if (cast<NVVM::NVVMTargetAttr>(device.getTargetsAttr()[0]).getFeatures() <
+      kFirstVersion)
+    return;
+  device.walk([](NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp load) {
+    auto widened = load.getDstMem().getDefiningOp<LLVM::AddrSpaceCastOp>();
+    if (!widened || load.getMulticastMask() || load.getGroup())
+      return;
+    load.getDstMemMutable().assign(widened.getArg());
+    load.setIsCTAOnly(true);
+  });
+}
+
 /// The back end would call a library for these, and a GPU has none.
 static LogicalResult refuseWideFloats(gpu::GPUModuleOp device) {
   WalkResult result = device.walk([](Operation *op) -> WalkResult {
@@ -155,6 +171,7 @@ memplan::convertDeviceToLLVM(gpu::GPUModuleOp device, ArrayRef<Kernel> kernels,
       failed(convertOps(wideOps, converters.wide)))
     return failure();
 
+  keepLoadsInBlock(device);
   // The NVVM ops that LLVM has no intrinsic for become inline PTX.
   RewritePatternSet inlinePTX(device.getContext());
   populateNVVMToLLVMConversionPatterns(inlinePTX);

@@ -7,6 +7,7 @@
 
 #include "memplan/Passes/NVVM.h"
 
+#include "Backend/CUDA/ToNVVM/Kernels.h"
 #include "Backend/Host/HostLowering.h"
 #include "Dialect/Pools.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -65,9 +66,15 @@ struct OutlineLaunchesPass
     : memplan::impl::OutlineLaunchesPassBase<OutlineLaunchesPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    outlineAll(module);
+    // Their shared memory must be there for the planner to see.
+    module.walk(expandAllReduce);
+  }
+
+  static void outlineAll(ModuleOp module) {
     SmallVector<gpu::LaunchOp> launches = collectHostOps<gpu::LaunchOp>(module);
     if (launches.empty())
-      return markAllAnalysesPreserved();
+      return;
 
     auto builder = OpBuilder::atBlockEnd(module.getBody());
     module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),

@@ -160,14 +160,19 @@ void BoxLoader::request(const BlockTile &tile, Index depth, Index slot,
   }
 }
 
+/// Orders a thread's accesses to shared memory before those of the copy engine.
+static void fenceAsyncProxy(Kernel &kernel) {
+  NVVM::FenceProxyOp::create(
+      kernel, NVVM::ProxyKind::async_shared,
+      kernel.getAttr<NVVM::SharedSpaceAttr>(NVVM::SharedSpace::shared_cta));
+}
+
 static void initializeBarriers(Kernel &kernel, Value barriers, int64_t count) {
   Value arrivals = kernel.get(1);
   for (int64_t slot = 0; slot < count; ++slot)
     nvgpu::MBarrierInitOp::create(kernel, barriers, arrivals, kernel.get(slot),
                                   /*predicate=*/Value());
-  NVVM::FenceProxyOp::create(
-      kernel, NVVM::ProxyKind::async_shared,
-      kernel.getAttr<NVVM::SharedSpaceAttr>(NVVM::SharedSpace::shared_cta));
+  fenceAsyncProxy(kernel);
 }
 
 /// Waits for the stage's `round`th tile.
@@ -223,6 +228,7 @@ Values tile::runTensorMapPipeline(Kernel &kernel, const Chain &chain,
           awaitBarrier(kernel, barriers, slot, step / tiling.stages);
           multiplier.multiply(loaders[0].getStage(slot),
                               loaders[1].getStage(slot), sums);
+          fenceAsyncProxy(kernel);
           kernel.barrier();
           request(step + tiling.stages);
           return sums;

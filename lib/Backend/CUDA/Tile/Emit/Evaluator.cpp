@@ -23,11 +23,15 @@ Index tile::getExtent(Kernel &kernel, const Stage &stage,
                       ArrayRef<unsigned> loops) {
   Index extent = stage.getStaticFactor(loops);
   for (unsigned loop : loops) {
-    Value buffer;
-    unsigned dim = 0;
-    if (stage.extents[loop] == kDynamic &&
-        succeeded(stage.op.mapIterationSpaceDimToOperandDim(loop, buffer, dim)))
-      extent = extent * kernel.getSize(buffer, dim);
+    if (stage.extents[loop] != kDynamic)
+      continue;
+    AffineExpr subscript = kernel.getAffineDimExpr(loop);
+    // Linalg's own search passes over a map that has a constant in it.
+    const Access *access = llvm::find_if(stage.accesses, [&](const Access &it) {
+      return it.map.getResultPosition(subscript).has_value();
+    });
+    extent = extent * kernel.getSize(access->buffer,
+                                     *access->map.getResultPosition(subscript));
   }
   return extent;
 }

@@ -1,0 +1,49 @@
+//===- Buffers.cpp - Mending what One-Shot leaves -------------------------===//
+
+#include "Transforms/Bufferize/Buffers.h"
+
+#include "Analysis/Sizes.h"
+#include "Transforms/Utils/ViewBuilder.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+using namespace memplan;
+
+void memplan::copyIfNotDense(memref::CastOp cast) {
+  auto from = dyn_cast<MemRefType>(cast.getSource().getType());
+  auto to = dyn_cast<MemRefType>(cast.getType());
+  if (!from || !to || from.getLayout().isIdentity() ||
+      !to.getLayout().isIdentity())
+    return;
+  auto [strides, offset] = from.getStridesAndOffset();
+  if (offset == 0 && ShapedType::isStaticShape(strides) &&
+      strides == to.getStridesAndOffset().first)
+    return;
+  IRRewriter rewriter(cast);
+  rewriter.replaceOp(cast, createHeapCopy(rewriter, cast.getSource(), to));
+}
+
+void memplan::computeSizesOnEntry(FunctionOpInterface function) {
+  if (function.isExternal())
+    return;
+  Sizes sizes;
+  SmallVector<std::pair<Value, Size>> known;
+  function->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<gpu::LaunchOp>(op))
+      return WalkResult::skip();
+    for (Value result : op->getResults())
+      if (Sizes::isSizeType(result.getType()) &&
+          !op->hasTrait<OpTrait::ConstantLike>())
+        if (Size size = sizes.get(result); sizes.isKnownOnEntry(size))
+          known.emplace_back(result, size);
+    return WalkResult::advance();
+  });
+  auto builder = OpBuilder::atBlockBegin(&function.front());
+  Sizes::Built built;
+  SmallVector<Value> computed = llvm::map_to_vector(known, [&](auto &entry) {
+    auto &[value, size] = entry;
+    return sizes.build(builder, value.getLoc(), size, value.getType(), built);
+  });
+  for (auto [entry, value] : llvm::zip(known, computed))
+    entry.first.replaceAllUsesWith(value);
+}
