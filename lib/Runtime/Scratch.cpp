@@ -78,10 +78,9 @@ Result<void *> Scratch::allocate(int64_t bytes, int64_t alignment) {
 }
 
 void Scratch::release(void *address) {
-  ++releases;
   for (Block &block : blocks)
     if (block.buffer->getAddress() == address)
-      block.live = false;
+      releases += std::exchange(block.live, false);
 }
 
 Result<void *> Scratch::pin(const void *host, int64_t bytes) {

@@ -51,14 +51,14 @@ static bool isUniformOp(Operation *op) {
          isMemoryEffectFree(op);
 }
 
-Divergence::Divergence(Operation *kernel) : kernel(kernel) {
+Divergence::Divergence(Operation *kernel, bool trustsLoads) : kernel(kernel) {
   Region &body = kernel->getRegion(0);
   if (auto launch = dyn_cast<gpu::LaunchOp>(kernel)) {
     gpu::KernelDim3 thread = launch.getThreadIds();
     taint({thread.x, thread.y, thread.z});
   }
   body.walk([&](Operation *op) {
-    if (isUniformOp(op))
+    if (isUniformOp(op) || (trustsLoads && isa<memref::LoadOp>(op)))
       return;
     taint(op->getResults());
     if (op->getNumRegions() != 0)
@@ -69,6 +69,16 @@ Divergence::Divergence(Operation *kernel) : kernel(kernel) {
   for (size_t done = 0; done < varying.size();)
     for (OpOperand &use : varying[done++].getUses())
       follow(use, graph);
+
+  std::unique_ptr<Divergence> hopeful;
+  body.walk([&](Operation *op) {
+    if (trustsLoads || !isBarrier(op) || !getSplit(op))
+      return;
+    if (!hopeful)
+      hopeful.reset(new Divergence(kernel, true));
+    if (!hopeful->getSplit(op))
+      vouchedBlocks.insert(op->getBlock());
+  });
 }
 
 void Divergence::taint(ValueRange values) { varying.insert_range(values); }
@@ -118,7 +128,8 @@ void Divergence::splitBlocks(Operation *branch) {
 
 Operation *Divergence::getSplit(Operation *op) const {
   Operation *split = nullptr;
-  for (; op != kernel; op = op->getParentOp()) {
+  for (; op != kernel && !vouchedBlocks.contains(op->getBlock());
+       op = op->getParentOp()) {
     for (Block *block = op->getBlock(); divergentBlocks.contains(block);) {
       DominanceInfoNode *node = dominance.getNode(block);
       if (!node)

@@ -18,13 +18,16 @@ bool isBarrier(mlir::Operation *op);
 /// constants, the kernel's arguments and the block's position alone.
 class Divergence {
 public:
-  explicit Divergence(mlir::Operation *kernel);
+  explicit Divergence(mlir::Operation *kernel) : Divergence(kernel, false) {}
 
   /// Null if all threads of a block reach `op` together. Otherwise the op at
   /// which they last were together: an op around it, or a branch before it.
   mlir::Operation *getSplit(mlir::Operation *op) const;
 
 private:
+  /// With `trustsLoads`, threads that load one element get one value.
+  Divergence(mlir::Operation *kernel, bool trustsLoads);
+
   void taint(mlir::ValueRange values);
   void follow(mlir::OpOperand &use, const FlowGraph &graph);
   void splitRegions(mlir::Operation *op);
@@ -36,6 +39,9 @@ private:
   llvm::SetVector<mlir::Value> varying;
   llvm::DenseSet<mlir::Operation *> divergentOps;
   llvm::DenseSet<mlir::Block *> divergentBlocks;
+  /// Those that only loaded values steer, and that have the program's own
+  /// barrier, which all threads must reach together.
+  llvm::DenseSet<mlir::Block *> vouchedBlocks;
 };
 
 } // namespace memplan

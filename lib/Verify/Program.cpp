@@ -61,11 +61,12 @@ Program::Program(FunctionOpInterface function, ModuleFacts &module)
 
   Sources sources = traceAddresses(origins);
   findHandles(sources);
-  spreadOrigins(sources, origins);
+  addBuffers(origins);
   for (Operation *op : steps)
     if (isa<CallOpInterface>(op))
       addFrames(op);
   rankBuffers();
+  spreadBuffers(sources);
   if (buffers.empty())
     return;
 
@@ -111,28 +112,39 @@ void Program::findHandles(const Sources &sources) {
   }
 }
 
-void Program::spreadOrigins(const Sources &sources, ArrayRef<Value> origins) {
-  std::vector<SmallVector<unsigned, 1>> successors(handles.size());
-  for (auto [index, handle] : llvm::enumerate(handles))
-    for (OpOperand *use : sources.find(handle.value)->second)
-      successors[handleOf.lookup(use->get())].push_back(index);
-
+void Program::addBuffers(ArrayRef<Value> origins) {
   for (Value origin : origins) {
-    SmallVector<unsigned, 1> reached = {handleOf.lookup(origin)};
-    handles[reached.front()].origins.push_back(origin);
-    for (size_t index = 0; index < reached.size(); ++index)
-      for (unsigned next : successors[reached[index]]) {
-        SmallVectorImpl<Value> &known = handles[next].origins;
-        if (!known.empty() && known.back() == origin)
-          continue;
-        known.push_back(origin);
-        reached.push_back(next);
-      }
+    unsigned handle = handleOf.lookup(origin);
+    handles[handle].isOrigin = true;
     auto op = origin.getDefiningOp<PlaceableOpInterface>();
     std::optional<Extent> extent = op ? getExtent(op) : std::nullopt;
     if (extent && extent->begin != extent->end)
       buffers.push_back(
-          {op, getPool(op, &module.tables), *extent, {}, std::move(reached)});
+          {op, getPool(op, &module.tables), *extent, {}, {handle}});
+  }
+}
+
+void Program::spreadBuffers(const Sources &sources) {
+  std::vector<SmallVector<unsigned, 1>> successors(handles.size());
+  for (auto [index, handle] : llvm::enumerate(handles))
+    for (OpOperand *use : sources.lookup(handle.value)) {
+      handle.sources.push_back(handleOf.lookup(use->get()));
+      successors[handle.sources.back()].push_back(index);
+    }
+  unsigned reach = 0;
+  for (auto [rank, buffer] : llvm::enumerate(buffers)) {
+    bool isAlone = reach <= rank && buffer.ranked.reach == rank + 1 &&
+                   buffer.op->getBlock() == &function.front();
+    reach = std::max(reach, buffer.ranked.reach);
+    handles[buffer.handles.front()].buffers.push_back(rank);
+    for (size_t index = 0; !isAlone && index < buffer.handles.size(); ++index)
+      for (unsigned next : successors[buffer.handles[index]]) {
+        SmallVectorImpl<unsigned> &known = handles[next].buffers;
+        if (!known.empty() && known.back() == rank)
+          continue;
+        known.push_back(rank);
+        buffer.handles.push_back(next);
+      }
   }
 }
 
@@ -164,8 +176,6 @@ void Program::rankBuffers() {
     Address end(starts[rank].first, buffer.extent.end);
     buffer.ranked.rank = rank;
     buffer.ranked.reach = llvm::lower_bound(starts, end) - starts.begin();
-    for (unsigned handle : buffer.handles)
-      handles[handle].buffers.push_back(rank);
   }
 }
 
@@ -223,9 +233,18 @@ std::optional<unsigned> Program::findHandle(Value value) const {
   return found == handleOf.end() ? std::nullopt : std::optional(found->second);
 }
 
-ArrayRef<Value> Program::getOrigins(Value value) const {
-  std::optional<unsigned> handle = findHandle(value);
-  return handle ? ArrayRef<Value>(handles[*handle].origins) : ArrayRef<Value>();
+SmallVector<Value, 1> Program::getOrigins(Value value) const {
+  llvm::SmallSetVector<unsigned, 4> reached;
+  if (std::optional<unsigned> handle = findHandle(value))
+    reached.insert(*handle);
+  SmallVector<Value, 1> origins;
+  for (size_t index = 0; index < reached.size(); ++index) {
+    const Handle &handle = handles[reached[index]];
+    reached.insert_range(handle.sources);
+    if (handle.isOrigin)
+      origins.push_back(handle.value);
+  }
+  return origins;
 }
 
 ArrayRef<FlowGraph::Binding> Program::getMerges(Operation *op) const {

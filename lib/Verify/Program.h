@@ -6,7 +6,7 @@
 // memory or `memref.extract_aligned_pointer_as_index`.
 //
 // The size of all this is the number of pairs of a handle and a buffer that it
-// may be, which is linear unless merges form long chains.
+// may be. A buffer that has its bytes to itself is not followed into merges.
 //
 //===----------------------------------------------------------------------===//
 
@@ -79,9 +79,10 @@ public:
   struct Handle {
     /// Null for a frame.
     mlir::Value value;
-    /// The arguments, and the results of memplan ops, that it may be.
-    llvm::SmallVector<mlir::Value, 1> origins;
-    /// The ranks of those that are placed buffers and have bytes, in order.
+    /// The handles that it takes an address from, unless it is an origin.
+    llvm::SmallVector<unsigned, 1> sources;
+    bool isOrigin = false;
+    /// The ranks of the placed buffers that it may be, in order.
     llvm::SmallVector<unsigned, 1> buffers;
   };
 
@@ -102,7 +103,8 @@ public:
 
   /// The handle that `value` is a view of, if it holds an address.
   std::optional<unsigned> findHandle(mlir::Value value) const;
-  llvm::ArrayRef<mlir::Value> getOrigins(mlir::Value value) const;
+  /// The arguments, and the results of memplan ops, that `value` may be.
+  llvm::SmallVector<mlir::Value, 1> getOrigins(mlir::Value value) const;
 
   /// The operands that a merging op's result may be.
   llvm::ArrayRef<FlowGraph::Binding> getMerges(mlir::Operation *op) const;
@@ -122,8 +124,8 @@ private:
 
   Sources traceAddresses(llvm::ArrayRef<mlir::Value> origins);
   void findHandles(const Sources &sources);
-  void spreadOrigins(const Sources &sources,
-                     llvm::ArrayRef<mlir::Value> origins);
+  void addBuffers(llvm::ArrayRef<mlir::Value> origins);
+  void spreadBuffers(const Sources &sources);
   void addFrames(mlir::Operation *call);
   void rankBuffers();
   void findAccesses(mlir::Operation *step, mlir::Operation *op);

@@ -136,8 +136,14 @@ void RaceCheck::checkDivergentCode() {
       divergence = std::make_unique<Divergence>(use.work);
     // A buffer that the block makes anew takes over from its earlier instance.
     if (Operation *op = buffers[use.buffer].op;
-        use.work->isProperAncestor(op) && !divergence->getSplit(op))
-      cellsOfBuffer[op].push_back(cell);
+        use.work->isProperAncestor(op)) {
+      Operation *parting = divergence->getSplit(op);
+      auto loop = op->getParentOfType<LoopLikeOpInterface>();
+      if (!parting)
+        cellsOfBuffer[op].push_back(cell);
+      else if (loop && parting->isAncestor(loop))
+        report(use.access, use.buffer, use);
+    }
     Operation *split = divergence->getSplit(use.access);
     if (!split)
       continue;

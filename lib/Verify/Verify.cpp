@@ -50,6 +50,17 @@ static void findFrames(ArrayRef<FunctionOpInterface> cycle,
 }
 
 /// Records which arguments may be returned. No planned buffer may be.
+static bool outlivesCall(Value buffer, FunctionOpInterface function) {
+  auto interval = buffer.getDefiningOp<IntervalOp>();
+  if (!interval)
+    return buffer.getDefiningOp<AddressOfOp>();
+  auto uses = SymbolTable::getSymbolUses(function, function->getParentOp());
+  return interval.getReturned() && uses &&
+         llvm::all_of(*uses, [](const SymbolTable::SymbolUse &use) {
+           return isa<SummaryOp>(use.getUser());
+         });
+}
+
 static LogicalResult checkReturns(const Program &program, CalleeFacts &facts) {
   Verdict verdict;
   for (Block &block : program.getFunction().getFunctionBody()) {
@@ -60,7 +71,7 @@ static LogicalResult checkReturns(const Program &program, CalleeFacts &facts) {
         if (auto argument = dyn_cast<BlockArgument>(origin))
           facts.returned.emplace_back(use.getOperandNumber(),
                                       argument.getArgNumber());
-        else if (!origin.getDefiningOp<AddressOfOp>() &&
+        else if (!outlivesCall(origin, program.getFunction()) &&
                  isa<BaseMemRefType>(use.get().getType()))
           verdict &= emitRefusal(block.back().getLoc(), Kind::LiveOverlap)
                      << describeBuffer(origin.getDefiningOp())

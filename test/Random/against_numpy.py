@@ -21,7 +21,9 @@ def find_fault(programs, flags):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "model.mlir").write_text(join(programs))
-        command = ["memplan", "run", "model.mlir", "--profile", *flags]
+        bound = max((n for p in programs for a in p.arguments for n in a[2].shape), default=1)
+        command = ["memplan", "run", "model.mlir", "--profile"]
+        command += [flag.replace("BOUND", str(bound)) for flag in flags]
         for number, (_, _, value) in enumerate(a for p in programs for a in p.arguments):
             np.save(folder / f"in{number}.npy", value)
             command.append(f"--input=in{number}.npy")
@@ -57,7 +59,7 @@ def main():
         levels = LEVELS if options.every_level else [LEVELS[number % 3]]
         for device, level in itertools.product(options.device or DEVICES, levels):
             flags = [*DEVICES[device], f"--shrink={level}", *options.flag]
-            flags += ["--dynamic-bound=4096"] * (number % 2) + ["--check"] * (device == "cpu")
+            flags += ["--dynamic-bound=BOUND"] * (number % 2) + ["--check"] * (device == "cpu")
             together = find_fault([Program(seed) for seed in seeds], flags)
             if not together:
                 continue

@@ -22,6 +22,9 @@ def MemPlan_IntervalOp : MemPlan_Op<"interval", [
     A dynamic shape needs `bounds`, the largest size of every dimension, and
     whoever writes the op must ensure that they hold.
 
+    An entry may return an interval that is marked `returned`. Its arena must
+    then outlive the call.
+
     `over` asks for exactly the offset of another interval. That is legal where
     the only op to use both reads each old element just before it writes the
     new one.
@@ -52,6 +55,7 @@ def MemPlan_IntervalOp : MemPlan_Op<"interval", [
     OptionalAttr<MemPlan_BytesAttr>:$slots,
     OptionalAttr<StrAttr>:$label,
     UnitAttr:$no_reuse,
+    UnitAttr:$returned,
     OptionalAttr<DenseI64ArrayAttr>:$live);
   let results = (outs
     Res<AnyMemRef, "", [MemAlloc<DefaultResource, 0, FullEffect>]>:$result);

@@ -117,6 +117,10 @@ Buffer BlockBuffers::classify(Value root) {
       !isDonated(root))
     return {};
 
+  // Each of many blocks would look at all the others' uses.
+  constexpr unsigned kMostOuterUses = 128;
+  if (root.getParentBlock() != &block && root.hasNUsesOrMore(kMostOuterUses))
+    return {};
   Buffer buffer{Buffer::Kind::Distinct, root, 0, /*isConfined=*/true};
   for (SmallVector<std::pair<Value, int>> views = {{root, 0}};
        !views.empty();) {

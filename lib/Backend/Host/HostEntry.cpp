@@ -156,4 +156,10 @@ void memplan::createHostEntry(HostBuilder &builder, func::FuncOp entry,
   auto call = func::CallOp::create(builder, entry, arguments);
   for (size_t index : copied)
     copyToResult(builder, call.getResult(index), index);
+  // The runtime passes over an address that it did not allocate.
+  auto found = entry->getParentOp()->walk(
+      [](memref::AllocOp) { return WalkResult::interrupt(); });
+  for (size_t index : copied)
+    if (found.wasInterrupted() && isa<MemRefType>(call.getType(index)))
+      memref::DeallocOp::create(builder, call.getResult(index));
 }

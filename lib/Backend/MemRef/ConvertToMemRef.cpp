@@ -112,6 +112,14 @@ Value ArenaSupplier::getGlobalArena(ImplicitLocOpBuilder &builder,
 
 LogicalResult ArenaSupplier::supplyEntry(func::FuncOp entry,
                                          const ArenaNeedsByPool &pools) {
+  auto isReturned = [](IntervalOp interval) {
+    return interval.getReturned() ? WalkResult::interrupt()
+                                  : WalkResult::advance();
+  };
+  if (mode == WorkspaceMode::Alloc && entry.walk(isReturned).wasInterrupted())
+    return emitRefusal(entry.getLoc(), Kind::Unsupported)
+           << "a result lies in the arena, so that must be an argument or a "
+              "global";
   if (mode == WorkspaceMode::Argument)
     addArguments(entry, pools);
   ImplicitLocOpBuilder builder = atStartOf(entry);

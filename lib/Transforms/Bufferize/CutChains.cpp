@@ -106,7 +106,8 @@ void ChainCutter::renewOutputs(linalg::LinalgOp op) {
         init.get().getDefiningOp<tensor::EmptyOp>() && !init.get().hasOneUse();
     if (!type || op.payloadUsesValueFromOperand(&init) ||
         !op.getMatchingIndexingMap(&init).isPermutation() ||
-        (!isShared && getLink(init.get()).length < kLongestChain - 1))
+        (!isShared && !init.get().hasNUsesOrMore(kMostSlices) &&
+         getLink(init.get()).length < kLongestChain - 1))
       continue;
     rewriter.setInsertionPoint(op);
     Value empty;

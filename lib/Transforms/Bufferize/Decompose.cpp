@@ -200,6 +200,11 @@ void memplan::decomposeTensorOps(ModuleOp module) {
     rewriter.setInsertionPoint(op);
     TypeSwitch<Operation *>(op)
         .Case([&](tensor::PadOp pad) { decomposePad(rewriter, pad); })
+        .Case([&](tensor::ConcatOp concat) {
+          if (auto parts = concat.decomposeOperation(rewriter);
+              succeeded(parts))
+            rewriter.replaceOp(concat, *parts);
+        })
         .Case([&](tensor::ReshapeOp view) { decomposeReshape(rewriter, view); })
         .Case([&](tensor::ExtractSliceOp slice) {
           keepDroppedDims(rewriter, slice);

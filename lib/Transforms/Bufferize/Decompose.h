@@ -8,8 +8,8 @@
 namespace memplan {
 
 /// Rewrites the tensor ops that upstream bufferizes wrongly or not at all:
-/// packs, pads, softmaxes, maps that read their output, reshapes by a shape
-/// tensor, and slices that drop dimensions.
+/// packs, pads, concatenations, softmaxes, maps that read their output,
+/// reshapes by a shape tensor, and slices that drop dimensions.
 void decomposeTensorOps(mlir::ModuleOp module);
 
 /// Fills a tensor at each use of a constant that repeats one value.

@@ -238,6 +238,7 @@ IntervalOp FunctionImporter::buildInterval(const Candidate &candidate) const {
                       candidate.carriers.size());
   interval.setLabelAttr(kNameAttr.get(op));
   interval.setNoReuse(kNoReuseAttr.isSet(op));
+  interval.setReturned(lifetimes.getFlow().isReturned(candidate.buffer));
 
   if (auto host = dyn_cast<memref::AllocOp>(op))
     interval.setAlignmentAttr(host.getAlignmentAttr());

@@ -43,6 +43,7 @@ struct Contents {
   bool allocates = false;
   /// Such a size may have a bound that only the caller knows.
   bool allocatesDynamically = false;
+  /// It may free a buffer that is not its own.
   bool frees = false;
   bool forbidsReuse = false;
   bool growsStack = false;
@@ -131,7 +132,9 @@ Contents CallInliner::survey(FunctionOpInterface function) {
           auto buffer = dyn_cast<MemRefType>(type);
           return buffer && !buffer.hasStaticShape();
         });
-    found.frees |= hasEffect<MemoryEffects::Free>(op);
+    found.frees |= hasEffect<MemoryEffects::Free>(op) &&
+                   !(isa<memref::DeallocOp>(op) &&
+                     op->getOperand(0).getDefiningOp<memref::AllocOp>());
     found.forbidsReuse |= kNoReuseAttr.isSet(op);
     if (auto call = dyn_cast<func::CallOp>(op))
       found.allocates |= contents.lookup(resolve(call)).allocates;

@@ -96,18 +96,38 @@ static void markPlainLoops(ArrayRef<Subscript> subscripts,
       isPlain[*loop] = true;
 }
 
-bool memplan::canBuild(const Nest &nest) {
+/// Linalg cannot tell a window's range unless an operand has its shape. Where
+/// none has, a slice of the windowed operand stands in, and is never read.
+static LogicalResult giveEveryRange(Nest &nest) {
   SmallVector<bool> hasRange = llvm::map_to_vector(
       nest.ranges, [](int64_t range) { return range == 1; });
   for (const NestOperand &operand : nest.getOperands()) {
     Fitting fitting(nest, operand);
     if ((fitting.slices || fitting.expands()) &&
         !operand.getType().hasStaticShape())
-      return false;
+      return failure();
     markPlainLoops(fitting.subscripts, hasRange);
   }
-  return !llvm::is_contained(hasRange, false);
+  for (unsigned loop = 0; loop < hasRange.size(); ++loop) {
+    if (hasRange[loop])
+      continue;
+    auto *windowed = llvm::find_if(nest.inputs, [&](const NestOperand &input) {
+      return llvm::any_of(input.subscripts, [&](const Subscript &it) {
+        return it.factors[loop];
+      });
+    });
+    if (windowed == nest.inputs.end() || !windowed->getType().hasStaticShape())
+      return failure();
+    NestOperand shape{windowed->value, windowed->subscripts, {}, false};
+    for (Subscript &subscript : shape.subscripts)
+      for (auto [other, factor] : llvm::enumerate(subscript.factors))
+        factor = other == loop ? factor : 0;
+    nest.inputs.push_back(std::move(shape));
+  }
+  return success();
 }
+
+bool memplan::canBuild(Nest nest) { return succeeded(giveEveryRange(nest)); }
 
 static bool hasNoDivision(AffineMap map) {
   bool divides = false;
@@ -311,6 +331,7 @@ Operation *GenericBuilder::build() {
 
 Operation *memplan::buildNest(OpBuilder &builder, Nest nest) {
   Location loc = nest.op->getLoc();
+  (void)giveEveryRange(nest);
   SmallVector<Fitting, 0> fittings;
   for (const NestOperand &operand : nest.getOperands())
     fittings.emplace_back(nest, operand);

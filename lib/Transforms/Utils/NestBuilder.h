@@ -9,7 +9,7 @@
 namespace memplan {
 
 /// Whether an op can express `nest`.
-bool canBuild(const Nest &nest);
+bool canBuild(Nest nest);
 
 /// Whether that op is of the original's kind, with its attributes.
 bool keepsOp(Nest nest);
