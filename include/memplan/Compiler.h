@@ -61,8 +61,6 @@ struct CompilerOptions : PlanOptions {
   WeightsPlacement weights = WeightsPlacement::Auto;
   /// Keeps what the simulator runs in a library.
   bool bitcode = true;
-  /// The processor of a library's host code: generic, native or LLVM's name.
-  std::string cpu = "generic";
 
   DeviceKind device = DeviceKind::Auto;
   /// Of a made-up input's dynamic dimensions; by default small, and in bounds.
@@ -70,6 +68,8 @@ struct CompilerOptions : PlanOptions {
   /// The relative error that a check allows, in place of each element type's.
   std::optional<double> tolerance;
   bool profile = false;
+  /// How many more runs to time, after the first.
+  unsigned repeat = 0;
 
   /// Hears of each step as it starts, such as a pass.
   std::function<void(llvm::StringRef)> onActivity = [](llvm::StringRef) {};
@@ -119,6 +119,8 @@ struct Execution {
   std::vector<Output> outputs;
   /// With `profile`: a table for people, and a Chrome trace.
   std::string profileTable, profileTrace;
+  /// With `repeat`: the time of each run.
+  std::vector<double> seconds;
 };
 
 /// A model in this process, and the device that it runs on.

@@ -16,9 +16,9 @@ enum class Effort : uint8_t { Fast, Default, Max };
 /// What may be done to make less memory live.
 enum class ShrinkLevel : uint8_t {
   None,
-  /// Anything that adds no arithmetic.
+  /// Anything that adds no multiply-adds, and next to no time.
   Free,
-  /// Also tiling across ops, and recomputing.
+  /// Also smaller tiles, and recomputing.
   Max,
 };
 
@@ -31,6 +31,14 @@ enum class WorkspaceMode : uint8_t {
   /// It is a global, so calls must not overlap.
   Global,
 };
+
+/// Where an entry's arguments and results lie.
+enum class IOMode : uint8_t { Caller, Workspace };
+
+/// Who makes code of the planned ops.
+enum class BackEnd : uint8_t { User, CPU, CUDA };
+
+inline constexpr unsigned kMostThreads = 1024;
 
 struct PlanOptions {
   /// `cpu`, a chip such as `sm_90`, or a JSON file that describes a target.
@@ -57,6 +65,14 @@ struct PlanOptions {
   WorkspaceMode workspace = WorkspaceMode::Alloc;
   /// Makes an unplanned temporary an error, for targets with no heap.
   bool requirePlanned = false;
+
+  /// Whether an entry's arguments and results lie in the workspace.
+  IOMode io = IOMode::Caller;
+
+  /// The processor of host code: generic, native or LLVM's name.
+  std::string cpu = "generic";
+  /// The most CPU threads that the plan has scratch for.
+  unsigned threads = 1;
 
   /// Only the first this many buffers may share bytes. Zero turns reuse off.
   std::optional<int64_t> reuseLimit;

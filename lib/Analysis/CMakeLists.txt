@@ -8,6 +8,7 @@ add_memplan_library(MemPlanAnalysis
   Linalg/Chain.cpp
   Linalg/Combiner.cpp
   Linalg/Contraction.cpp
+  Linalg/Fusion.cpp
   Linalg/Nest.cpp
   Linalg/NestReader.cpp
   Linalg/Stage.cpp
@@ -16,6 +17,7 @@ add_memplan_library(MemPlanAnalysis
   Memory/Alignment.cpp
   Memory/BlockSteps.cpp
   Memory/BufferEffects.cpp
+  Memory/Headroom.cpp
   Memory/LiveBytes.cpp
   Memory/Views.cpp
   Ownership.cpp

@@ -2,6 +2,7 @@
 
 #include "Analysis/Timeline.h"
 
+#include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/IR/RegionGraphTraits.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -54,6 +55,9 @@ bool memplan::mayRepeat(Region &region) {
   if (mayRunInParallel(region))
     return true;
   auto branch = dyn_cast<RegionBranchOpInterface>(region.getParentOp());
+  // A fused group runs its body once for each block of elements.
+  if (auto group = dyn_cast<GroupOp>(region.getParentOp()))
+    return group.isFused();
   // An op may leave out the back edge of a loop that it knows to run once.
   return isa<LoopLikeOpInterface>(region.getParentOp()) ||
          (branch && branch.isRepetitiveRegion(region.getRegionNumber()));

@@ -99,7 +99,7 @@ static std::optional<UseEffects> classifyKnownUse(OpOperand &use) {
       .Case<gpu::LaunchFuncOp, memref::DmaStartOp, memref::DmaWaitOp,
             memref::PrefetchOp, affine::AffineDmaStartOp,
             affine::AffineDmaWaitOp, affine::AffinePrefetchOp,
-            async::AddToGroupOp>(
+            async::AddToGroupOp, GroupOp>(
           [](auto) { return UseEffects{.accesses = true}; })
       .Case([](memref::ExtractAlignedPointerAsIndexOp op) {
         return onlyDecidesOwnership(op) ? UseEffects()

@@ -1,3 +1,4 @@
+add_subdirectory(CPU)
 add_subdirectory(CUDA)
 add_subdirectory(Host)
 add_subdirectory(MemRef)

@@ -19,6 +19,7 @@ static LogicalResult runWithoutReuse(CheckRequest &request,
                       .entry = request.options.entry,
                       .effort = Effort::Fast,
                       .shrink = ShrinkLevel::None,
+                      .cpu = "native",
                       .reuseLimit = 0};
   MLIRContext *context = request.source.getContext();
   ScopedDiagnosticHandler onlyErrors(context, [](Diagnostic &message) {

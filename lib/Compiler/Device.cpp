@@ -5,6 +5,7 @@
 #include "Compiler/Runner/LoadedObject.h"
 #include "Compiler/Values.h"
 #include "Runtime/Device.h"
+#include "Runtime/Errors.h"
 #include "Simulator/Simulator.h"
 #include "memplan/Pipelines.h"
 #include "memplan/Target.h"
@@ -72,6 +73,12 @@ static ElementType getElementType(const runtime::Value &value) {
   return *ElementType::fromName(value.elementType);
 }
 
+static runtime::Status guardThread(const std::function<void()> &work) {
+  if (Error crash = runUntrusted(work))
+    return {runtime::kinds::kAssertionFailed, toString(std::move(crash))};
+  return {};
+}
+
 Expected<Execution> Device::run(const LoadedModel &model,
                                 std::vector<Array> arguments,
                                 const CompilerOptions &options) const {
@@ -87,10 +94,10 @@ Expected<Execution> Device::run(const LoadedModel &model,
     lent.push_back({argument.shape, std::move(argument.bytes)});
   std::optional<runtime::Result<runtime::RunOutcome>> outcome;
   if (Error crash = runUntrusted([&] {
-        outcome.emplace(
-            runtime::runOnce(model.artifact, model.entry, lent,
-                             {kind == DeviceKind::CPU ? nullptr : &driver,
-                              model.weightsFolder, options.profile}));
+        outcome.emplace(runtime::runOnce(
+            model.artifact, model.entry, lent,
+            {kind == DeviceKind::CPU ? nullptr : &driver, model.weightsFolder,
+             options.profile, options.threads, options.repeat, guardThread}));
       }))
     return crash;
   if (!outcome->ok())
@@ -105,5 +112,5 @@ Expected<Execution> Device::run(const LoadedModel &model,
         {getElementType(value), array.shape, std::move(array.bytes)});
   return Execution{
       collectOutputs(model.artifact, std::move(results), std::move(arguments)),
-      done.profileTable, done.profileTrace};
+      done.profileTable, done.profileTrace, done.seconds};
 }

@@ -58,6 +58,7 @@ llvm::Expected<Executable> Executable::compile(ModuleOp module,
     return error;
 
   self.source = module.clone();
+  self.options.cpu = "native";
   if (llvm::Error error =
           runPasses(module, self.options, [&](OpPassManager &pm) {
             addCompilePass(pm, self.options, &self.compiled);

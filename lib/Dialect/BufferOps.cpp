@@ -5,6 +5,7 @@
 #include "Dialect/OpChecks.h"
 #include "Dialect/Pools.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -162,4 +163,15 @@ LogicalResult LocalOp::verifySymbolUses(SymbolTableCollection &tables) {
     return emitOpError() << "needs a pool with a capacity, and "
                          << getPoolAttr() << " has none";
   return success(pool);
+}
+
+LogicalResult TransferOp::verify() {
+  auto isCopy = [](Value source, Value target) {
+    return succeeded(
+               verifyCompatibleShape(source.getType(), target.getType())) &&
+           getElementTypeOrSelf(source) == getElementTypeOrSelf(target);
+  };
+  if (llvm::all_of_zip(getSources(), getTargets(), isCopy))
+    return success();
+  return emitOpError("needs a target of each source's shape and elements");
 }

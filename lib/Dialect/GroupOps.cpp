@@ -9,14 +9,10 @@ using namespace mlir;
 using namespace memplan;
 
 LogicalResult
-LoopScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                         ArrayRef<int64_t> along, int64_t tile, bool) {
+LoopScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError, unsigned,
+                         int64_t tile, bool) {
   if (tile < 1)
     return emitError() << "expected a tile of at least 1, but got " << tile;
-  llvm::SmallSetVector<int64_t, 4> loops(along.begin(), along.end());
-  if (along.empty() || *llvm::min_element(along) < 0 ||
-      loops.size() != along.size())
-    return emitError() << "expected 'along' to number distinct loops, from 0";
   return success();
 }
 
@@ -38,8 +34,13 @@ void GroupOp::getSuccessorRegions(RegionBranchPoint point,
 
 int64_t GroupOp::getFreeId(Operation *root) {
   int64_t free = 0;
-  root->walk([&](GroupOp group) {
-    free = std::max(free, (CheckedInt(group.getId()) + 1).valueOr(0));
+  root->walk([&](Operation *op) {
+    int64_t id = -1;
+    if (auto group = dyn_cast<GroupOp>(op))
+      id = group.getId();
+    else if (StreamAttr stream = kStreamAttr.get(op))
+      id = stream.getGroup();
+    free = std::max(free, (CheckedInt(id) + 1).valueOr(0));
   });
   return free;
 }
@@ -49,4 +50,15 @@ void GroupOp::dissolve() {
   (*this)->getBlock()->getOperations().splice((*this)->getIterator(),
                                               getBody()->getOperations());
   erase();
+}
+
+LogicalResult
+BlockScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                          unsigned rows, unsigned vectors) {
+  constexpr unsigned kMostRows = 32, kMostVectors = 8;
+  if (rows <= kMostRows && vectors <= kMostVectors &&
+      llvm::popcount(vectors) <= 1)
+    return success();
+  return emitError() << "a block has at most " << kMostRows
+                     << " rows, and 1, 2, 4 or " << kMostVectors << " vectors";
 }

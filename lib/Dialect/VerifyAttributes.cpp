@@ -24,6 +24,7 @@ enum Site : uint8_t {
   OnFunction = 1 << 4,
   OnPool = 1 << 5,
   OnModule = 1 << 6,
+  OnLoop = 1 << 7,
 };
 
 struct AttrRule {
@@ -41,7 +42,8 @@ static constexpr StringLiteral kSiteNames[] = {"the allocation of a memref",
                                                "a global",
                                                "a function",
                                                "a pool",
-                                               "a module"};
+                                               "a module",
+                                               "a loop"};
 
 template <typename Helper>
 static constexpr AttrRule makeRule(AttrKey<Helper> key, unsigned sites,
@@ -112,6 +114,7 @@ static constexpr AttrRule kAttrRules[] = {
     {kSpilledAttr, OnModule, "a dictionary of integers",
      isDictionaryOf<IntegerAttr>},
     makeRule(kStateOffsetAttr, OnGlobal, "an integer"),
+    makeRule(kStreamAttr, OnLoop, "a #memplan.stream"),
     makeRule(kTargetAttr, OnModule, "a #memplan.target"),
     makeRule(kTemporaryAttr, OnAllocation),
     makeRule(kTrafficAttr, OnFunction, "a #memplan.traffic"),
@@ -195,7 +198,7 @@ static unsigned getSites(Operation *op) {
                    isa<BaseMemRefType>(op->getResult(0).getType()) &&
                    !isa<PlaceableOpInterface>(op) &&
                    hasEffect<MemoryEffects::Allocate>(op);
-  return allocates ? OnAllocation : 0;
+  return allocates ? OnAllocation : isa<LoopLikeOpInterface>(op) ? OnLoop : 0;
 }
 
 LogicalResult

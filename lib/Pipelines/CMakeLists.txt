@@ -7,6 +7,7 @@ add_memplan_library(MemPlanPipelines
   Stages.cpp
   MLIR LINK
   MemPlanBufferize
+  MemPlanCPU
   MemPlanShrink
   MemPlanPTX
   MemPlanOwnKernels

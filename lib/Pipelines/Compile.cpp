@@ -8,6 +8,7 @@
 
 #include "Pipelines/Compile.h"
 
+#include "Backend/CPU/Emit.h"
 #include "Backend/CUDA/PTX/DeviceCode.h"
 #include "Backend/Host/HostObject.h"
 #include "Dialect/Records.h"
@@ -137,7 +138,8 @@ LogicalResult CompilePass::compileForCPU(CompiledModel &model) {
   if (failed(place(model)))
     return failure();
   FailureOr<HostProgram> program =
-      convertForCPU(getOperation(), options.entry, getRunner());
+      cpu::convertToLLVM(getOperation(), options.entry,
+                         {options.cpu, options.threads}, getRunner());
   if (succeeded(program))
     model.program = std::move(*program);
   return program;

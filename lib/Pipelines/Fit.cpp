@@ -124,7 +124,7 @@ void Fitter::tradeWork() {
     consider(std::move(aimed));
   }
   if (!best.isPlaced)
-    consider(attempt(ShrinkLevel::Max, {goal, /*extraWork=*/100}));
+    consider(attempt(ShrinkLevel::Max, {goal, /*extraWork=*/1000}));
 }
 
 LogicalResult Fitter::fit() {

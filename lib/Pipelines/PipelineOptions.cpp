@@ -47,6 +47,10 @@ struct TextOptions : PassPipelineOptions<TextOptions> {
       init(WorkspaceMode::Alloc), getWorkspaceValues()};
   Option<bool> requirePlanned{*this, "require-planned",
                               desc("Make an unplanned temporary an error")};
+  Option<IOMode> io{*this, "io", desc("Where arguments and results lie"),
+                    init(IOMode::Caller), getIOValues()};
+  Option<unsigned> threads{*this, "threads", desc("The most CPU threads"),
+                           init(1)};
   Option<unsigned> reuseLimit{*this, "reuse-limit",
                               desc("Let only this many buffers share bytes")};
   Option<bool> sanitize{*this, "sanitize",
@@ -93,6 +97,8 @@ FailureOr<PlanOptions> TextOptions::parse(StringRef text,
                       .donate = {donate.begin(), donate.end()},
                       .workspace = workspace,
                       .requirePlanned = requirePlanned,
+                      .io = io,
+                      .threads = std::clamp<unsigned>(threads, 1, kMostThreads),
                       .sanitize = sanitize,
                       .report = report,
                       .exportProblem = exportProblem};

@@ -2,11 +2,13 @@
 
 #include "Pipelines/PipelineOptions.h"
 #include "memplan/Dialect/MemPlan.h"
+#include "memplan/Passes/CPU.h"
 #include "memplan/Passes/Kernel.h"
 #include "memplan/Passes/NVVM.h"
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
 #include "memplan/Passes/Sanitize.h"
+#include "memplan/Passes/Schedule.h"
 #include "memplan/Passes/Shrink.h"
 #include "memplan/Passes/Tile.h"
 #include "memplan/Passes/ToMemRef.h"
@@ -28,7 +30,9 @@ void memplan::registerDialects(DialectRegistry &registry) {
 }
 
 static void registerPassFamilies() {
+  registerCPUPasses();
   registerNVVMPasses();
+  registerSchedulePasses();
   registerPlanPasses();
   registerKernelPasses();
   registerPoolPasses();

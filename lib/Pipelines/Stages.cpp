@@ -2,11 +2,13 @@
 
 #include "Pipelines/Stages.h"
 
+#include "memplan/Passes/CPU.h"
 #include "memplan/Passes/Kernel.h"
 #include "memplan/Passes/NVVM.h"
 #include "memplan/Passes/Plan.h"
 #include "memplan/Passes/Pool.h"
 #include "memplan/Passes/Sanitize.h"
+#include "memplan/Passes/Schedule.h"
 #include "memplan/Passes/Shrink.h"
 #include "memplan/Passes/Tile.h"
 #include "memplan/Passes/Verify.h"
@@ -24,6 +26,12 @@ bool memplan::targetsGPU(const PlanOptions &options) {
   return target && target->chip;
 }
 
+static BackEnd getBackEnd(const PlanOptions &options) {
+  if (targetsGPU(options))
+    return BackEnd::CUDA;
+  return options.emitsCode ? BackEnd::CPU : BackEnd::User;
+}
+
 static std::unique_ptr<Pass> createPoolsStage(const PlanOptions &options) {
   auto spell = [](std::optional<int64_t> size) {
     return size ? std::to_string(*size) : "";
@@ -38,8 +46,11 @@ static std::unique_ptr<Pass> createShrinkStage(const PlanOptions &options,
   // Both give two buffers the same bytes, which these options are to rule out.
   if (options.reuseLimit || options.sanitize)
     skip.append({"in-place", "write-through"});
-  return createShrinkPass({options.shrink, skip, aim.goal, aim.extraWork,
-                           options.emitsCode || targetsGPU(options)});
+  // The sanitizer checks what lies in memory.
+  if (options.sanitize)
+    skip.push_back("registers");
+  return createShrinkPass(
+      {options.shrink, skip, aim.goal, aim.extraWork, getBackEnd(options)});
 }
 
 /// From tensors or buffers to intervals.
@@ -61,7 +72,8 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
        // With no heap, a result has nowhere else to be.
        .planResults =
            options.requirePlanned && options.workspace != WorkspaceMode::Alloc,
-       .dynamicBound = options.dynamicBound.value_or(kMaxBytes)}));
+       .dynamicBound = options.dynamicBound.value_or(kMaxBytes),
+       .io = options.io}));
 }
 
 /// From linalg ops on intervals to kernels.
@@ -91,9 +103,14 @@ static void addOffsetStages(OpPassManager &pm, const PlanOptions &options) {
 void memplan::addPlaceStages(OpPassManager &pm, const PlanOptions &options,
                              ShrinkAim aim) {
   addIntervalStages(pm, options);
+  BackEnd backEnd = getBackEnd(options);
+  pm.addPass(createExpandPass({backEnd}));
   pm.addPass(createShrinkStage(options, aim));
-  if (targetsGPU(options))
+  if (backEnd == BackEnd::CUDA)
     addKernelStages(pm, options);
+  else if (backEnd == BackEnd::CPU && !options.sanitize)
+    pm.addPass(createAddScratchPass(
+        {options.threads, options.capacity.value_or(kMaxBytes)}));
   addOffsetStages(pm, options);
 }
 

@@ -12,8 +12,9 @@
 
 namespace memplan::runtime {
 
-/// Covers both the container and the host ABI.
-inline constexpr uint32_t kArtifactVersion = 1;
+/// Covers both the container and the host ABI. Each version only adds to the
+/// last, so the runtime reads all that are older.
+inline constexpr uint32_t kArtifactVersion = 2;
 
 /// A size that only a run knows, or a bound that was not declared.
 inline constexpr int64_t kDynamic = -1;
@@ -142,6 +143,8 @@ struct Artifact {
   /// False if host code reads device data, or itself touches the host pool. It
   /// is then run each time, since no graph can stand in for it.
   bool replayable = true;
+  /// The most CPU threads that host code can use. Since version 2.
+  int64_t threads = 1;
 
   bool isForCpu() const { return target == "cpu"; }
 };

@@ -162,7 +162,7 @@ private:
 
 std::string memplan::runtime::writeArtifact(const Artifact &artifact) {
   Writer whole{std::string(kHeaderBytes, '\0')};
-  whole(artifact);
+  whole(artifact, artifact.threads);
   std::string_view fields = std::string_view(whole.bytes).substr(kHeaderBytes);
   Writer header{std::string(kMagic)};
   header(kArtifactVersion, fields.size(), computeChecksum(fields));
@@ -177,9 +177,9 @@ Result<Artifact> memplan::runtime::readArtifact(std::string_view bytes) {
   Reader reader(bytes, kMagic.size());
   uint64_t version = 0, fieldBytes = 0, checksum = 0;
   reader(version, fieldBytes, checksum);
-  if (version != kArtifactVersion)
+  if (version < 1 || version > kArtifactVersion)
     return fail(kinds::kBadArtifact, "the model has format version ", version,
-                ", and this runtime reads version ", kArtifactVersion,
+                ", and this runtime reads up to version ", kArtifactVersion,
                 version > kArtifactVersion ? "; use a newer runtime"
                                            : "; compile the model again");
   std::string_view fields = bytes.substr(kHeaderBytes);
@@ -192,6 +192,8 @@ Result<Artifact> memplan::runtime::readArtifact(std::string_view bytes) {
 
   Artifact artifact;
   reader(artifact);
+  if (version >= 2)
+    reader(artifact.threads);
   if (!reader.endedExactly())
     return fail(kinds::kBadArtifact,
                 "the model is damaged: its fields do not fill its ",

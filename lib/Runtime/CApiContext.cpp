@@ -63,6 +63,23 @@ MemPlanError *memplanContextBindResult(MemPlanContext *context, size_t index,
   });
 }
 
+MemPlanError *memplanContextSetThreads(MemPlanContext *context, size_t count) {
+  return withContext(__func__, context, [&](Context &object) {
+    object.useOwnThreads(count);
+    return Status();
+  });
+}
+
+MemPlanError *memplanContextSetParallelFor(MemPlanContext *context,
+                                           MemPlanParallelFor parallelFor,
+                                           void *user) {
+  auto set = [&](Context &object) {
+    object.useCallersThreads(parallelFor, user);
+    return Status();
+  };
+  return withContext(__func__, context, set, parallelFor);
+}
+
 MemPlanError *memplanContextPrepare(MemPlanContext *context) {
   return withContext(__func__, context,
                      [](Context &object) { return object.prepare(); });

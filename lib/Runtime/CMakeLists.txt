@@ -14,12 +14,14 @@ add_memplan_library(MemPlanRuntime
   Driver.cpp
   Graph.cpp
   HostCode.cpp
+  InstructionSet.cpp
   Model.cpp
   Profile.cpp
   Queue.cpp
   RunOnce.cpp
   Scratch.cpp
   Shape.cpp
+  ThreadPool.cpp
   WeightsFile.cpp
   LINK Threads::Threads ${CMAKE_DL_LIBS}
   )

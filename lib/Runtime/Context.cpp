@@ -46,7 +46,9 @@ Context::Context(std::shared_ptr<Model> model, std::unique_ptr<Queue> queue,
     : model(std::move(model)), artifact(this->model->getArtifact()),
       queue(std::move(queue)), workspace(options.workspace),
       scratch(*this->queue),
-      bindings(artifact, *this->queue, scratch, options.allowStaging) {
+      bindings(artifact, *this->queue, scratch, options.allowStaging),
+      executor{.guard = options.guard} {
+  useOwnThreads(0);
   // A profile times each launch, which a graph would hide.
   if (artifact.replayable && !artifact.isForCpu() && !options.profile &&
       !options.disableGraph)
@@ -56,6 +58,22 @@ Context::Context(std::shared_ptr<Model> model, std::unique_ptr<Queue> queue,
 Context::~Context() {
   // Modules and textures, unlike buffers, do not wait for their users.
   queue->getDevice().cleanUp(calls::streamSynchronize, queue->getStream());
+}
+
+void Context::useOwnThreads(size_t count) {
+  useCallersThreads(
+      [](void *pool, MemPlanTask task, void *data, size_t tasks) {
+        static_cast<ThreadPool *>(pool)->run(task, data, tasks);
+      },
+      &pool);
+  threads = std::min<size_t>(count == 0 ? countCores() : count,
+                             std::max<int64_t>(artifact.threads, 1));
+}
+
+void Context::useCallersThreads(MemPlanParallelFor parallelFor, void *user) {
+  executor.parallelFor = parallelFor;
+  executor.user = user;
+  threads = 1;
 }
 
 Status Context::allocateStorage() {
@@ -92,12 +110,15 @@ Status Context::callHostCode() {
   frame.state = state ? state->getAddress() : nullptr;
   frame.staging = staging ? staging->getAddress() : nullptr;
   frame.assertionFlag = assertionFlag->getAddress();
-  return runHostCode({*model, *code, *queue, scratch, bindings}, frame);
+  frame.instructionSet = model->getInstructionSet();
+  return runHostCode({*model, *code, *queue, scratch, bindings, executor},
+                     frame);
 }
 
 Status Context::prepare() {
   MEMPLAN_TRY(bindings.checkComplete());
   MEMPLAN_TRY(checkUsable(*workspace, queue->getDevice(), "the workspace"));
+  pool.resize(threads - 1);
   if (!bindings.changed)
     return {};
   hasResults = false;

@@ -5,7 +5,7 @@
 
 #include "Runtime/Graph.h"
 #include "Runtime/HostCode.h"
-#include "memplan/Runtime/Runtime.h"
+#include "Runtime/ThreadPool.h"
 
 namespace memplan::runtime::core {
 
@@ -15,6 +15,8 @@ struct ContextOptions {
   bool allowStaging = false;
   bool profile = false;
   bool disableGraph = false;
+  /// Surrounds each task of a parallel loop, if it is given.
+  CrashGuard guard = nullptr;
 };
 
 /// A stream, a workspace, the mutable globals and the bindings, with the graph
@@ -31,6 +33,13 @@ public:
   const Scratch &getScratch() const { return scratch; }
   Queue &getQueue() { return *queue; }
   MemPlanCounters getCounters() const;
+
+  /// Runs on at most `count` threads, the caller's among them. Zero is one for
+  /// each core.
+  void useOwnThreads(size_t count);
+  void useCallersThreads(MemPlanParallelFor parallelFor, void *user);
+  /// How many threads of its own the context runs on.
+  size_t getThreads() const { return threads; }
 
   /// Does ahead of time what the next run would do before it launches.
   Status prepare();
@@ -59,6 +68,9 @@ private:
   Scratch scratch;
   Bindings bindings;
   std::optional<Graph> graph;
+  ThreadPool pool;
+  size_t threads = 1;
+  Executor executor;
   /// Whether the bindings' results are those of a run that was queued.
   bool hasResults = false;
   uint64_t runs = 0;

@@ -33,6 +33,13 @@ struct MemPlanHostArgument {
   const int64_t *sizes;
 };
 
+/// The versions of a CPU model's code: levels 1, 3 and 4 of the x86-64 ABI.
+enum MemPlanInstructionSet : int64_t {
+  kMemPlanSSE2,
+  kMemPlanAVX2,
+  kMemPlanAVX512
+};
+
 struct MemPlanHostFrame {
   const MemPlanHostCalls *calls;
   const MemPlanHostArgument *arguments;
@@ -48,6 +55,8 @@ struct MemPlanHostFrame {
   /// A 32-bit device word. A kernel stores `i + 1` there to fail the run with
   /// `Artifact::assertions[i]`.
   void *assertionFlag;
+  /// The best version that may run, for code that has several.
+  MemPlanInstructionSet instructionSet;
 };
 
 enum : int64_t { kMemPlanRead = 1, kMemPlanWrite = 2 };
@@ -85,6 +94,10 @@ struct MemPlanTextureSpec {
   int64_t linear;
 };
 
+/// One iteration of a parallel loop. Of the calls, it may make only `fail`.
+using MemPlanHostTask = void (*)(void *captures, int64_t index,
+                                 MemPlanHostFrame *);
+
 struct MemPlanHostCalls {
   /// Launches `Artifact::kernels[kernel]`. `parameters` points at each value.
   /// An empty grid does nothing.
@@ -119,6 +132,10 @@ struct MemPlanHostCalls {
                int64_t valueCount);
   /// The device address of a global of `Artifact::modules[module]`.
   void *(*symbol)(MemPlanHostFrame *, int64_t module, const char *name);
+  /// Runs `task` for each index below `count`, on the context's threads, and
+  /// waits. If several fail, the run ends with the failure of the first.
+  void (*parallel)(MemPlanHostFrame *, MemPlanHostTask task, void *captures,
+                   int64_t count);
 };
 
 using MemPlanHostEntry = void (*)(MemPlanHostFrame *);

@@ -9,7 +9,9 @@
 #include "Runtime/HostCode.h"
 
 #include <algorithm>
+#include <cfenv>
 #include <csetjmp>
+#include <mutex>
 
 using namespace memplan::runtime;
 using namespace memplan::runtime::core;
@@ -59,8 +61,70 @@ struct HostRun : MemPlanHostFrame, HostServices {
   Result<void *> symbol(int64_t module, const char *name) {
     return code.getSymbol(module, name);
   }
+  Status parallel(MemPlanHostTask task, void *captures, int64_t count);
+};
+
+/// One execution of a parallel loop.
+struct ParallelLoop {
+  const HostRun &parent;
+  MemPlanHostTask task;
+  void *captures;
+  /// The caller's rounding and flushing, which every thread must follow.
+  femode_t floatMode;
+
+  std::mutex mutex;
+  size_t firstFailed = SIZE_MAX;
+  Status outcome;
+
+  void runTask(size_t index);
 };
 } // namespace
+
+/// Apart from its caller, whose locals a longjmp would leave indeterminate.
+template <typename Code>
+[[gnu::noinline]] static void enterHostCode(HostRun &run, Code code) {
+  if (setjmp(run.exit) == 0)
+    code(&run);
+}
+
+void ParallelLoop::runTask(size_t index) {
+  // With a frame of its own, a task that fails unwinds only its own thread.
+  HostRun run{static_cast<const MemPlanHostFrame &>(parent),
+              static_cast<const HostServices &>(parent)};
+  auto enter = [&] {
+    enterHostCode(run, [&](HostRun *frame) {
+      task(captures, static_cast<int64_t>(index), frame);
+    });
+  };
+  femode_t ownMode;
+  fegetmode(&ownMode);
+  fesetmode(&floatMode);
+  if (!run.executor.guard)
+    enter();
+  else if (Status crash = run.executor.guard(std::ref(enter)); !crash.ok())
+    run.outcome = std::move(crash);
+  fesetmode(&ownMode);
+
+  if (run.outcome.ok())
+    return;
+  std::scoped_lock lock(mutex);
+  if (index < firstFailed) {
+    firstFailed = index;
+    outcome = std::move(run.outcome);
+  }
+}
+
+Status HostRun::parallel(MemPlanHostTask task, void *captures, int64_t count) {
+  ParallelLoop loop{*this, task, captures};
+  fegetmode(&loop.floatMode);
+  executor.parallelFor(
+      executor.user,
+      [](void *loop, size_t index) {
+        static_cast<ParallelLoop *>(loop)->runTask(index);
+      },
+      &loop, count);
+  return std::move(loop.outcome);
+}
 
 Status HostRun::launch(int64_t kernel, int64_t gridX, int64_t gridY,
                        int64_t gridZ, int64_t blockX, int64_t blockY,
@@ -165,20 +229,15 @@ static constexpr MemPlanHostCalls kHostCalls = {
     .texture = forward<&HostRun::texture>,
     .fail = forward<&HostRun::stop>,
     .symbol = forward<&HostRun::symbol>,
+    .parallel = forward<&HostRun::parallel>,
 };
-
-/// Apart from its caller, whose locals a longjmp would leave indeterminate.
-[[gnu::noinline]] static void enterHostCode(HostRun &run) {
-  if (setjmp(run.exit) == 0)
-    run.model.getEntry()(&run);
-}
 
 Status core::runHostCode(const HostServices &services,
                          const MemPlanHostFrame &frame) {
   HostRun run{frame, services};
   run.calls = &kHostCalls;
   run.arguments = run.bindings.beginHostCode();
-  enterHostCode(run);
+  enterHostCode(run, run.model.getEntry());
   MEMPLAN_TRY(run.outcome);
   return run.bindings.endHostCode();
 }

@@ -5,8 +5,22 @@
 
 #include "Runtime/Bindings.h"
 #include "Runtime/Model.h"
+#include "memplan/Runtime/Runtime.h"
+
+#include <functional>
 
 namespace memplan::runtime::core {
+
+/// Runs `work`, and turns a signal that ends it into a failure.
+using CrashGuard = Status (*)(const std::function<void()> &work);
+
+/// How the tasks of a parallel loop run.
+struct Executor {
+  MemPlanParallelFor parallelFor;
+  void *user;
+  /// May be null.
+  CrashGuard guard;
+};
 
 /// The parts of a context that the calls of the host ABI act on.
 struct HostServices {
@@ -15,6 +29,7 @@ struct HostServices {
   Queue &queue;
   Scratch &scratch;
   Bindings &bindings;
+  Executor executor;
 };
 
 /// Runs the model's entry on `frame`, whose `calls` and `arguments` it fills.

@@ -2,6 +2,7 @@
 
 #include "Runtime/Model.h"
 
+#include "Runtime/InstructionSet.h"
 #include "Runtime/WeightsFile.h"
 
 #include <algorithm>
@@ -46,6 +47,7 @@ Result<std::shared_ptr<Model>> Model::load(std::shared_ptr<Device> device,
   self->device = device;
   self->artifact = std::move(artifact);
   self->entry = entry;
+  MEMPLAN_TRY(assign(self->instructionSet, chooseInstructionSet()));
 
   std::unique_ptr<Queue> queue;
   MEMPLAN_TRY(assign(queue, Queue::create(std::move(device), false)));

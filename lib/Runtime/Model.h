@@ -22,6 +22,7 @@ public:
   MemPlanHostEntry getEntry() const { return entry; }
   /// Null if runs write to it, so that each context must load its own.
   const std::shared_ptr<DeviceCode> &getSharedCode() const { return code; }
+  MemPlanInstructionSet getInstructionSet() const { return instructionSet; }
   void *getWeights() const { return weights->getAddress(); }
 
 private:
@@ -30,6 +31,7 @@ private:
   std::shared_ptr<Device> device;
   Artifact artifact;
   MemPlanHostEntry entry = nullptr;
+  MemPlanInstructionSet instructionSet = kMemPlanSSE2;
   std::shared_ptr<DeviceCode> code;
   BufferRef weights;
 };

@@ -4,6 +4,8 @@
 
 #include "Runtime/Context.h"
 
+#include <chrono>
+
 using namespace memplan::runtime;
 using namespace memplan::runtime::core;
 
@@ -37,9 +39,34 @@ static Result<HostArray> fetchResult(Context &context, size_t index) {
   return array;
 }
 
+/// Each run gets the arguments that the first did.
+static Status timeRun(Context &context, const Artifact &artifact,
+                      const std::vector<HostArray> &arguments,
+                      const std::vector<BufferRef> &copies, double &seconds) {
+  Queue &queue = context.getQueue();
+  for (size_t index = 0; index < arguments.size(); ++index)
+    if (const Value &value = artifact.arguments[index];
+        copies[index] && (value.written || value.donated))
+      MEMPLAN_TRY(queue.fenced([&] {
+        return queue.upload(copies[index]->getAddress(),
+                            arguments[index].bytes.data(),
+                            copies[index]->getBytes());
+      }));
+  MEMPLAN_TRY(context.wait());
+  auto start = std::chrono::steady_clock::now();
+  MEMPLAN_TRY(context.run());
+  MEMPLAN_TRY(context.wait());
+  seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
+          .count();
+  return {};
+}
+
 static Status runInContext(Context &context, const Artifact &artifact,
-                           std::vector<HostArray> &arguments,
+                           std::vector<HostArray> &arguments, unsigned repeat,
                            RunOutcome &outcome) {
+  const std::vector<HostArray> given =
+      repeat ? arguments : std::vector<HostArray>();
   std::vector<BufferRef> copies(arguments.size());
   for (size_t index = 0; index < arguments.size(); ++index)
     MEMPLAN_TRY(
@@ -60,6 +87,9 @@ static Status runInContext(Context &context, const Artifact &artifact,
                               copies[index]->getBytes());
       }));
   MEMPLAN_TRY(context.wait());
+  while (outcome.seconds.size() < repeat)
+    MEMPLAN_TRY(timeRun(context, artifact, given, copies,
+                        outcome.seconds.emplace_back()));
 
   if (const Profile *profile = queue.getProfile()) {
     outcome.profileTable =
@@ -91,8 +121,11 @@ Result<RunOutcome> memplan::runtime::runOnce(const Artifact &artifact,
     MEMPLAN_TRY(
         assign(model, Model::load(device, artifact, entry, weightsPath)));
     MEMPLAN_TRY(
-        assign(context, Context::create(model, {.profile = request.profile})));
-    return runInContext(*context, artifact, arguments, outcome);
+        assign(context, Context::create(model, {.profile = request.profile,
+                                                .guard = request.guard})));
+    context->useOwnThreads(request.threads);
+    outcome.threads = context->getThreads();
+    return runInContext(*context, artifact, arguments, request.repeat, outcome);
   }));
   MEMPLAN_TRY(device->takeCleanupFailure());
   return outcome;

@@ -5,6 +5,8 @@
 
 #include "Runtime/Artifact.h"
 
+#include <functional>
+
 namespace memplan::runtime {
 
 /// Dense and row-major. A scalar has an empty shape.
@@ -19,6 +21,12 @@ struct RunRequest {
   /// Where the artifact's weights file, if it has one, is looked for.
   std::string weightsFolder = ".";
   bool profile = false;
+  /// The most CPU threads. Zero is one for each core.
+  size_t threads = 0;
+  /// How many more runs to time. The outputs are those of the first.
+  unsigned repeat = 0;
+  /// Runs a thread's work, and turns a signal that ends it into a failure.
+  Status (*guard)(const std::function<void()> &work) = nullptr;
 };
 
 struct RunOutcome {
@@ -27,6 +35,9 @@ struct RunOutcome {
   /// With `profile`: a table for people, and a Chrome trace.
   std::string profileTable;
   std::string profileTrace;
+  /// With `repeat`: the time of each run, in order.
+  std::vector<double> seconds;
+  size_t threads = 1;
 };
 
 /// Arguments that the model writes are updated in place.

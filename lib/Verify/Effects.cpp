@@ -107,6 +107,8 @@ OperandEffects::OperandEffects(Operation *op, ModuleFacts &module)
 OperandEffects::Effect OperandEffects::get(OpOperand &use) const {
   if (StringAttr promised = getPromisedAccess(callee, use))
     return {promised != "write", promised != "read"};
+  if (isa<GroupOp>(use.getOwner()))
+    return {false, true};
   if (!isDeclared)
     return {true, true};
 

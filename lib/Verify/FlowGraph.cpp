@@ -2,6 +2,7 @@
 
 #include "Verify/FlowGraph.h"
 
+#include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -19,6 +20,8 @@ bool memplan::isParallelLoop(Operation *op) {
 bool memplan::isUnordered(Operation *op) {
   if (op->getNumRegions() == 0 || isa<FunctionOpInterface>(op))
     return false;
+  if (auto group = dyn_cast<GroupOp>(op))
+    return group.isFused();
   if (isParallelLoop(op) || !isa<RegionBranchOpInterface>(op))
     return true;
   for (Region &region : op->getRegions())
@@ -33,6 +36,10 @@ bool memplan::isUnordered(Operation *op) {
 bool memplan::isSingleStep(Operation *op) {
   if (op->getNumRegions() == 0 || op->hasTrait<OpTrait::IsIsolatedFromAbove>())
     return true;
+  if (auto group = dyn_cast<GroupOp>(op))
+    return group.isFused() && group.getOps<IntervalOp>().empty() &&
+           llvm::all_of(group.getOps(),
+                        [](Operation &inner) { return isSingleStep(&inner); });
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   return structured && llvm::none_of(*structured.getBlock(), [](Operation &op) {
            return op.getNumRegions() != 0 || isa<CallOpInterface>(op) ||

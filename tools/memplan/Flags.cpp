@@ -63,6 +63,11 @@ Exit ModelFlags::read(CompilerOptions &options) const {
   if (dynamicBound.getNumOccurrences())
     options.dynamicBound = dynamicBound.getValue();
   options.requirePlanned = requirePlanned;
+  options.io = io;
+  if (threads < 1 || threads > kMostThreads)
+    return failUsage("--threads must be from 1 to " +
+                     llvm::Twine(kMostThreads));
+  options.threads = threads;
   if (reuseLimit.getNumOccurrences())
     options.reuseLimit = reuseLimit.getValue();
   options.exportProblem = exportProblem;

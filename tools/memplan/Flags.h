@@ -61,6 +61,11 @@ struct ModelFlags {
       cl::desc("The largest that a dynamic dimension of an argument is")};
   cl::opt<bool> requirePlanned{
       "require-planned", cl::desc("Make an unplanned temporary an error")};
+  cl::opt<IOMode> io{"io", cl::desc("Where arguments and results lie"),
+                     cl::init(IOMode::Caller), getIOValues()};
+  cl::opt<unsigned> threads{
+      "threads", cl::init(1), cl::value_desc("count"),
+      cl::desc("The most CPU threads (default 1; for run, every core)")};
   cl::opt<unsigned> reuseLimit{
       "reuse-limit", cl::value_desc("count"),
       cl::desc("Let only this many buffers share bytes")};

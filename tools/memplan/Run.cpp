@@ -6,6 +6,7 @@
 #include "Support/Arrays/Npy.h"
 #include "Support/Files.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Threading.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -47,6 +48,9 @@ struct RunCommand : Command {
   cl::opt<bool> check{"check", cl::desc("Compare with the unplanned program")};
   cl::opt<double> tolerance{"tolerance", cl::value_desc("error"),
                             cl::desc("The relative error that --check allows")};
+  cl::opt<unsigned> repeat{
+      "repeat", cl::value_desc("count"),
+      cl::desc("Time this many more runs, and print the median")};
   cl::opt<bool> profile{"profile", cl::desc("Time each kernel and transfer")};
   cl::opt<std::string> trace{"trace", cl::value_desc("file"),
                              cl::desc("Write the profile as a Chrome trace")};
@@ -66,7 +70,12 @@ Exit RunCommand::readOptions(CompilerOptions &options) const {
   protectInputs(inputs);
   options.device = deviceKind;
   options.profile = profile || !trace.empty();
-  return flags.read(options);
+  options.repeat = repeat;
+  Exit status = flags.read(options);
+  if (!flags.model.threads.getNumOccurrences())
+    options.threads = std::min(
+        llvm::hardware_concurrency().compute_thread_count(), kMostThreads);
+  return status;
 }
 
 llvm::Expected<Executable> RunCommand::open(const CompilerOptions &options) {
@@ -101,6 +110,11 @@ llvm::Error RunCommand::printOutcome(Executable &executable,
   os << "device: " << executable.describeDevice() << "\n";
   for (const Output &output : execution.outputs)
     printOutput(output, os);
+  if (std::vector<double> seconds = execution.seconds; !seconds.empty()) {
+    llvm::sort(seconds);
+    os << llvm::formatv("time: {0:f3} ms, the median of {1} runs\n",
+                        1e3 * seconds[seconds.size() / 2], seconds.size());
+  }
   return llvm::Error::success();
 }
 

@@ -8,6 +8,26 @@ include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
+def MemPlan_TransferOp : MemPlan_Op<"transfer", [SameVariadicOperandSize]> {
+  let summary = "Copies buffers into the arena, or out of it, all at once";
+  let description = [{
+    With `io=workspace`, one stands at the start of an entry, and one at its
+    end. No op moves past either, so the intervals between them can serve as
+    the entry's arguments and results themselves.
+
+    ```mlir
+    memplan.transfer %arg0 : memref<8xf32> to %x : memref<8xf32>
+    ```
+  }];
+  let arguments = (ins
+    Arg<Variadic<AnyStridedMemRef>, "", [MemRead]>:$sources,
+    Arg<Variadic<AnyStridedMemRef>, "", [MemWrite]>:$targets);
+  let assemblyFormat = [{
+    $sources `:` type($sources) `to` $targets `:` type($targets) attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
 def MemPlan_IntervalOp : MemPlan_Op<"interval", [
     AttrSizedOperandSegments, DeclareOpInterfaceMethods<SymbolUserOpInterface>,
     MemPlan_PlaceableOpInterface]> {

@@ -59,6 +59,7 @@ inline constexpr AttrKey<MemPlanDialect::SourceAttrHelper> kSourceAttr;
 inline constexpr AttrKey<MemPlanDialect::SpilledAttrHelper> kSpilledAttr;
 inline constexpr AttrKey<MemPlanDialect::StateOffsetAttrHelper>
     kStateOffsetAttr;
+inline constexpr AttrKey<MemPlanDialect::StreamAttrHelper> kStreamAttr;
 inline constexpr AttrKey<MemPlanDialect::TargetAttrHelper> kTargetAttr;
 inline constexpr FlagKey<MemPlanDialect::TemporaryAttrHelper> kTemporaryAttr;
 inline constexpr AttrKey<MemPlanDialect::TrafficAttrHelper> kTrafficAttr;

@@ -45,6 +45,7 @@ def MemPlan_Dialect : Dialect {
     | `memplan.allocator` | a pool | the op that allocates its arena: `"gpu.alloc"` or `"gpu.alloc host_shared"` |
     | `memplan.temporary` | an allocation | set if nothing frees it yet, so that `memplan-import` must plan or free it |
     | `memplan.shrink` | a function | a `#memplan.shrink` |
+    | `memplan.stream` | a loop | a `#memplan.stream` |
     | `memplan.kernel` | a kernel | its `family` and `tile` |
     | `memplan.placements` | a kernel | an array of `#memplan.placement` |
     | `memplan.can_shrink` | a kernel | set if a smaller tile remains to be tried |
@@ -74,6 +75,7 @@ def MemPlan_Dialect : Dialect {
     "::mlir::StringAttr":$source,
     "::mlir::DictionaryAttr":$spilled,
     "::mlir::IntegerAttr":$state_offset,
+    "::memplan::StreamAttr":$stream,
     "::memplan::TargetAttr":$target,
     "::mlir::UnitAttr":$temporary,
     "::memplan::TrafficAttr":$traffic,

@@ -29,6 +29,19 @@ inline llvm::cl::ValuesClass getWorkspaceValues() {
       clEnumValN(WorkspaceMode::Global, "global", "A global"));
 }
 
+inline llvm::cl::ValuesClass getIOValues() {
+  return llvm::cl::values(
+      clEnumValN(IOMode::Caller, "caller", "In the caller's own buffers"),
+      clEnumValN(IOMode::Workspace, "workspace", "In the workspace"));
+}
+
+inline llvm::cl::ValuesClass getBackEndValues() {
+  return llvm::cl::values(
+      clEnumValN(BackEnd::User, "user", "The caller's own"),
+      clEnumValN(BackEnd::CPU, "cpu", "MemPlan's, for the CPU"),
+      clEnumValN(BackEnd::CUDA, "cuda", "MemPlan's, for a GPU"));
+}
+
 } // namespace memplan
 
 #endif // MEMPLAN_PASSES_OPTIONVALUES_H

@@ -55,6 +55,9 @@ def ImportPass : Pass<"memplan-import", "::mlir::ModuleOp"> {
            "Put an entry's results in the arena, which must outlive the call">,
     Option<"dynamicBound", "dynamic-bound", "int64_t", "::memplan::kMaxBytes",
            "The bound of public functions' dynamic dimensions that have none">,
+    Option<"io", "io", "::memplan::IOMode", "::memplan::IOMode::Caller",
+           "Where an entry's arguments and results lie",
+           "::memplan::getIOValues()">,
   ];
   let dependentDialects = [
     "::memplan::MemPlanDialect", "::mlir::arith::ArithDialect",

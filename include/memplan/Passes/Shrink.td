@@ -29,17 +29,21 @@ def ShrinkPass : Pass<"memplan-shrink", "::mlir::ModuleOp"> {
 
     | technique | what it does |
     | --- | --- |
-    | `split` | starts a new interval where one is wholly overwritten, and drops writes that nothing reads |
-    | `fold` | reads through transposes, broadcasts and copies, and computes small constants |
-    | `in-place` | lays an op's output `over` an input that dies there |
-    | `fuse` | merges an elementwise op into its only reader |
+    | `split` | starts a new interval where one is wholly overwritten |
+    | `precompute` | CPU: computes small values from weights alone, once |
+    | `fold` | reads through transposes, broadcasts, copies and fills |
+    | `fuse` | merges an elementwise op into its only reader, or into every reader if it makes much of little |
+    | `prune` | leaves out results, and parts of results, that nothing reads |
+    | `layout` | CPU: stores images with their channels innermost |
     | `write-through` | has producers write straight into pads, concatenations, results and donated arguments |
     | `reorder` | runs independent ops in the order that needs least |
     | `recompute` | `level=max`: computes a cheap value again in each reader |
-    | `tile` | `level=max`: runs a chain of ops one band at a time |
+    | `tile` | runs groups of ops in tiles: `memplan-schedule`, then `memplan-expand` |
+    | `registers` | CPU: fuses each reduction with its init and its epilogue |
+    | `in-place` | lays an op's output `over` an input that dies there |
 
-    A named op that computes stays that op, unless `generalize` is set. An op
-    with another dialect's attribute and a copy between two pools always stay.
+    For the user's back end, a named op that computes stays that op. An op with
+    another dialect's attribute and a copy between two pools always stay.
 
     What each saved, and the arithmetic that it added, is recorded in the
     function's `memplan.shrink` attribute.
@@ -52,14 +56,15 @@ def ShrinkPass : Pass<"memplan-shrink", "::mlir::ModuleOp"> {
     Option<"goal", "goal", "int64_t", "0",
            "Trade no more work than it takes to reach this many live bytes">,
     Option<"extraWork", "extra-work", "unsigned", "20",
-           "The most arithmetic that may be added, in percent">,
-    Option<"generalize", "generalize", "bool", "false",
-           "Let named ops that compute become generic ones">,
+           "At level=max, the most arithmetic and time that may be added, in percent">,
+    Option<"backEnd", "back-end", "::memplan::BackEnd",
+           "::memplan::BackEnd::User", "Who makes code of the result",
+           "::memplan::getBackEndValues()">,
   ];
   let dependentDialects = [
     "::memplan::MemPlanDialect", "::mlir::affine::AffineDialect",
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
-    "::mlir::memref::MemRefDialect"
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"
   ];
 }
 

@@ -142,6 +142,12 @@ typedef enum MemPlanProfileFormat {
   MemPlanProfileChromeTrace
 } MemPlanProfileFormat;
 
+typedef void (*MemPlanTask)(void *data, size_t index);
+/// Calls `task(data, index)` once for each index below `count`, in any order
+/// and on any threads, and returns when all have. No task waits for another.
+typedef void (*MemPlanParallelFor)(void *user, MemPlanTask task, void *data,
+                                   size_t count);
+
 /// A stream, a workspace and mutable globals for `model`. `options` may be
 /// null.
 MemPlanError *memplanContextCreate(MemPlanModel *model,
@@ -157,7 +163,16 @@ MemPlanError *memplanContextSetScalar(MemPlanContext *context, size_t index,
 /// A result with no buffer, as all are at first, is kept by the context.
 MemPlanError *memplanContextBindResult(MemPlanContext *context, size_t index,
                                        MemPlanBuffer *buffer);
-/// Checks the bindings and builds the graph, which the next run would do.
+/// Runs a CPU model on at most `count` threads, the calling one among them, and
+/// on no more than it was compiled for. Zero, the default, is one for each
+/// core.
+MemPlanError *memplanContextSetThreads(MemPlanContext *context, size_t count);
+/// Runs it on the caller's own threads instead. The context then starts none.
+MemPlanError *memplanContextSetParallelFor(MemPlanContext *context,
+                                           MemPlanParallelFor parallelFor,
+                                           void *user);
+/// Checks the bindings, and builds the graph or starts the threads, which the
+/// next run would do.
 MemPlanError *memplanContextPrepare(MemPlanContext *context);
 /// Queues a run after the context's earlier work and the `count` events in
 /// `after`. Makes `done`, unless it is null, stand for the run's end.

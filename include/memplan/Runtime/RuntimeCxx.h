@@ -144,6 +144,13 @@ public:
     return takeStatus(memplanContextBindResult(get(), index, buffer.get()));
   }
 
+  Status setThreads(size_t count) {
+    return takeStatus(memplanContextSetThreads(get(), count));
+  }
+  Status setParallelFor(MemPlanParallelFor parallelFor, void *user) {
+    return takeStatus(memplanContextSetParallelFor(get(), parallelFor, user));
+  }
+
   Status prepare() { return takeStatus(memplanContextPrepare(get())); }
   Status run(std::initializer_list<MemPlanEvent *> after = {},
              MemPlanEvent *done = nullptr) {

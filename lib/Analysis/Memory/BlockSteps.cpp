@@ -167,6 +167,13 @@ int64_t BlockSteps::getCost(SmallVector<Edit> edits) {
   return after - before;
 }
 
+void BlockSteps::discount(Buffer &buffer) {
+  count(buffer, -1);
+  buffer.bytes = 0;
+  recountOverlay(buffer.getFirst());
+  recountOverlay(buffer.getLast());
+}
+
 void BlockSteps::refresh(int position) {
   Step step = describeStep(steps[position].op, buffers);
   steps[position].nest = std::move(step.nest);

@@ -64,6 +64,8 @@ public:
   /// How much `edits` would add to the peak between the first and the last.
   int64_t getCost(llvm::SmallVector<Edit> edits);
 
+  /// Counts a temporary as taking no bytes from now on.
+  void discount(Buffer &buffer);
   /// Looks again at a step whose op has changed.
   void refresh(int position);
   /// Erases a step's op, and takes `op`, which may be null, in its place.

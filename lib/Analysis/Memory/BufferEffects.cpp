@@ -53,15 +53,17 @@ static bool onlyAccessesOperands(Operation *op) {
   return isa<linalg::LinalgOp, memref::CopyOp, memref::LoadOp, memref::StoreOp,
              affine::AffineReadOpInterface, affine::AffineWriteOpInterface,
              vector::LoadOp, vector::StoreOp, vector::MaskedLoadOp,
-             vector::MaskedStoreOp, VectorTransferOpInterface>(op) &&
+             vector::MaskedStoreOp, VectorTransferOpInterface, TransferOp>(
+             op) &&
          !op->hasAttr("library_call");
 }
 
 /// Whether `op` only runs its regions, and has finished when the next starts.
 static bool onlyRunsRegions(Operation *op) {
   return op->getNumRegions() &&
-         isa_and_present<scf::SCFDialect, affine::AffineDialect>(
-             op->getDialect());
+         (isa<GroupOp>(op) ||
+          isa_and_present<scf::SCFDialect, affine::AffineDialect>(
+              op->getDialect()));
 }
 
 bool BlockBuffers::isPlainAccess(OpOperand &use, Value root) const {
@@ -171,11 +173,14 @@ bool BlockBuffers::areInOnePool(Value lhs, Value rhs) {
   return getPoolName(lhs) == getPoolName(rhs);
 }
 
+memref::GlobalOp BlockBuffers::getGlobal(const Buffer &buffer) {
+  return buffer.root ? getConstantGlobal(buffer.root, symbols) : nullptr;
+}
+
 DenseElementsAttr BlockBuffers::getContents(const Buffer &buffer) {
-  if (buffer.kind != Buffer::Kind::Constant)
-    return nullptr;
+  memref::GlobalOp global = getGlobal(buffer);
   return dyn_cast_if_present<DenseElementsAttr>(
-      getConstantGlobal(buffer.root, symbols).getInitialValueAttr());
+      global ? global.getInitialValueAttr() : nullptr);
 }
 
 //===----------------------------------------------------------------------===//
@@ -225,6 +230,17 @@ void BlockBuffers::addEffects(Operation *op, BufferEffects &effects) {
       isa<IntervalOp, memref::AllocOp, memref::AllocaOp>(op) ||
       (!op->getNumRegions() && isMemoryEffectFree(op)))
     return;
+  if (auto transfer = dyn_cast<TransferOp>(op)) {
+    effects.isBarrier = true;
+    for (auto [source, target] :
+         llvm::zip(transfer.getSources(), transfer.getTargets())) {
+      BufferEffect &read = effects[&get(source)];
+      read.reads = read.isIndirect = true;
+      BufferEffect &written = effects[&get(target)];
+      written.writes = written.isIndirect = true;
+    }
+    return;
+  }
   bool isKnown = onlyAccessesOperands(op);
   bool onlyReads = isKnown && !hasEffect<MemoryEffects::Write>(op);
   bool onlyWrites = isKnown && !hasEffect<MemoryEffects::Read>(op) &&
@@ -250,6 +266,21 @@ void BlockBuffers::addEffects(Operation *op, BufferEffects &effects) {
     touch(buffers.front(), /*writes=*/true);
 }
 
+/// What only a fused group's last op touches, it touches as if it were alone.
+void BlockBuffers::describeLastOfFusion(GroupOp group, BufferEffects &effects) {
+  auto members = llvm::to_vector(group.getOps<linalg::LinalgOp>());
+  std::optional<Nest> last =
+      members.empty() ? std::nullopt : Nest::of(members.pop_back_val());
+  if (!last)
+    return;
+  BufferEffects earlier;
+  for (Operation *member : members)
+    member->walk([&](Operation *nested) { addEffects(nested, earlier); });
+  for (const BufferEffect &effect : describe(*last))
+    if (!earlier.find(effect.buffer))
+      effects[effect.buffer] = effect;
+}
+
 BufferEffects BlockBuffers::describe(Operation *op) {
   BufferEffects effects;
   op->walk([&](Operation *nested) { addEffects(nested, effects); });
@@ -257,6 +288,8 @@ BufferEffects BlockBuffers::describe(Operation *op) {
     effect.overwrites = effect.writes && !effect.reads &&
                         effect.buffer->getPlainInterval() &&
                         storesEverywhere(op, effect.buffer->root);
+  if (auto group = dyn_cast<GroupOp>(op); group && group.isFused())
+    describeLastOfFusion(group, effects);
   return effects;
 }
 

@@ -11,6 +11,7 @@
 
 #include "Analysis/Linalg/Nest.h"
 #include "memplan/Dialect/MemPlan.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 #include <deque>
 #include <set>
@@ -92,6 +93,10 @@ public:
   /// data from one to another is there for a reason.
   bool areInOnePool(mlir::Value lhs, mlir::Value rhs);
 
+  const Calls &getCalls() const { return calls; }
+  mlir::SymbolTableCollection &getSymbols() { return symbols; }
+  /// Null unless the buffer is constant.
+  mlir::memref::GlobalOp getGlobal(const Buffer &buffer);
   /// The contents of a constant buffer, where they are known.
   mlir::DenseElementsAttr getContents(const Buffer &buffer);
 
@@ -99,6 +104,7 @@ private:
   Buffer classify(mlir::Value root);
   bool isPlainAccess(mlir::OpOperand &use, mlir::Value root) const;
   void addEffects(mlir::Operation *op, BufferEffects &effects);
+  void describeLastOfFusion(GroupOp group, BufferEffects &effects);
 
   mlir::Block &block;
   const Calls &calls;

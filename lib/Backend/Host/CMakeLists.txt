@@ -1,9 +1,7 @@
 add_memplan_library(MemPlanHost
   Async.cpp
   Backend.cpp
-  BlockReductions.cpp
   Conversion.cpp
-  ConvertForCPU.cpp
   ExpandMath.cpp
   ExpandViews.cpp
   HostBuilder.cpp

@@ -6,6 +6,7 @@
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
+#include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -57,14 +58,34 @@ std::unique_ptr<Backend> memplan::createHostBackend(ModuleOp module,
                          features.getString());
 }
 
+bool memplan::hasHostFeature(StringRef processor, StringRef feature) {
+  if (processor == "native")
+    return llvm::sys::getHostCPUFeatures().lookup(feature.drop_front());
+  SmallVector<StringRef> features;
+  if (llvm::X86::parseArchX86(processor) != llvm::X86::CK_None)
+    llvm::X86::getFeaturesForCPU(processor, features, /*NeedPlus=*/true);
+  return llvm::is_contained(features, feature);
+}
+
 /// Several of LLVM's analyses are quadratic in the loops of one function, and a
 /// model has hundreds. So each nest becomes a function of its own, and layers
 /// that repeat are compiled once.
 static LogicalResult separateLoopNests(Backend &backend) {
   size_t ownFunctions = backend.getModule().size();
+  // Kernels are apart already, and extraction passes over what is so marked.
+  auto kernels =
+      llvm::make_filter_range(backend.getModule(), [](llvm::Function &it) {
+        return it.getName().starts_with(kKernelPrefix);
+      });
+  for (llvm::Function &kernel : kernels) {
+    kernel.addFnAttr(llvm::Attribute::NoInline);
+    kernel.addFnAttr(llvm::Attribute::OptimizeNone);
+  }
   if (failed(backend.optimize(
           "function(early-cse,adce,simplifycfg,loop-simplify),loop-extract")))
     return failure();
+  for (llvm::Function &kernel : kernels)
+    kernel.removeFnAttr(llvm::Attribute::OptimizeNone);
   for (llvm::Function &nest :
        llvm::drop_begin(backend.getModule(), ownFunctions))
     if (!nest.isDeclaration())

@@ -19,6 +19,12 @@ enum class HostWork : uint8_t {
 std::unique_ptr<Backend> createHostBackend(mlir::ModuleOp module,
                                            llvm::StringRef processor);
 
+/// Whether such a processor has a feature, such as `+avx`.
+bool hasHostFeature(llvm::StringRef processor, llvm::StringRef feature);
+
+/// How the name of each of the CPU's kernels starts.
+inline constexpr llvm::StringLiteral kKernelPrefix = "kernel.";
+
 /// A position-independent object that needs only the C and maths libraries,
 /// and what the program itself declares.
 mlir::FailureOr<std::string> emitHostObject(Backend &backend, HostWork work);

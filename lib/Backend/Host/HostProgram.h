@@ -42,10 +42,6 @@ struct HostProgram {
 /// The dialects that lowering creates.
 void insertLoweringDialects(mlir::DialectRegistry &registry);
 
-/// Lowers a placed module to the LLVM dialect, to run on the CPU.
-mlir::FailureOr<HostProgram>
-convertForCPU(mlir::ModuleOp module, llvm::StringRef entry, PassRunner run);
-
 mlir::LogicalResult emitElidedError(mlir::Location loc,
                                     mlir::ElementsAttr value);
 

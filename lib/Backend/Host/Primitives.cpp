@@ -3,6 +3,7 @@
 #include "Backend/Host/ExpandMath.h"
 #include "Backend/Host/ExpandViews.h"
 #include "Backend/Host/HostLowering.h"
+#include "Backend/MemRef/ArenaViews.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
@@ -45,7 +46,8 @@ static void addBranchPasses(OpPassManager &pm) {
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   // Not in kernels, where a maximum is one instruction.
-  pm.addNestedPass<func::FuncOp>(arith::createArithExpandOpsPass());
+  pm.addNestedPass<func::FuncOp>(
+      arith::createArithExpandOpsPass({.includeBf16 = true}));
   pm.addPass(createCSEPass());
   pm.addPass(createSCFToControlFlowPass());
 }
@@ -70,6 +72,7 @@ static LogicalResult runPasses(ModuleOp module, PassRunner run,
 
 LogicalResult memplan::simplifyBufferOps(ModuleOp module, PassRunner run) {
   serializeAsyncOps(module);
+  expandTransfers(module);
   return runPasses(module, run, addBufferPasses);
 }
 

@@ -279,3 +279,13 @@ LogicalResult memplan::lowerToArenas(Operation *root, ArenaProvider getArena) {
     lowering.lower(op);
   return success();
 }
+
+void memplan::expandTransfers(Operation *root) {
+  root->walk([](TransferOp transfer) {
+    OpBuilder builder(transfer);
+    for (auto [source, target] :
+         llvm::zip(transfer.getSources(), transfer.getTargets()))
+      memref::CopyOp::create(builder, transfer.getLoc(), source, target);
+    transfer.erase();
+  });
+}

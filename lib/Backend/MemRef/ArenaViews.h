@@ -29,6 +29,9 @@ mlir::LogicalResult lowerToArenas(mlir::Operation *root,
 /// Reports each op under `root` that has no offset.
 mlir::LogicalResult checkIsPlaced(mlir::Operation *root);
 
+/// Rewrites each `memplan.transfer` as plain copies.
+void expandTransfers(mlir::Operation *root);
+
 } // namespace memplan
 
 #endif // MEMPLAN_BACKEND_MEMREF_ARENAVIEWS_H

@@ -311,6 +311,8 @@ void ConvertToMemRefPass::runOnOperation() {
   ModuleOp module = getOperation();
   if (failed(checkIsConvertible(module)))
     return signalPassFailure();
+  expandTransfers(module);
+  module.walk([](GroupOp group) { group.dissolve(); });
   ArenaSupplier supplier(module, workspace);
   auto getArena = [&](OpBuilder &builder, Operation *owner, PoolOp pool) {
     return supplier.getArena(builder, owner, pool);

@@ -8,5 +8,6 @@ add_memplan_library(MemPlanImport
   PoolChooser.cpp
   PrintLifetimes.cpp
   Temporaries.cpp
+  Transfers.cpp
   MLIR LINK MemPlanAnalysis MemPlanTransformUtils MemPlanTarget
   )

@@ -16,6 +16,7 @@
 #include "Transforms/Import/Instances.h"
 #include "Transforms/Import/PoolChooser.h"
 #include "Transforms/Import/Temporaries.h"
+#include "Transforms/Import/Transfers.h"
 #include "Transforms/Utils/ViewBuilder.h"
 #include "memplan/Passes/Plan.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -300,6 +301,8 @@ void ImportPass::runOnOperation() {
   if (dynamicBound != kMaxBytes &&
       failed(declareArgumentBounds(module, dynamicBound)))
     return signalPassFailure();
+  if (io == IOMode::Workspace)
+    insertTransfers(module);
   module.walk(buildArgumentBoundChecks);
 
   Calls calls(module);

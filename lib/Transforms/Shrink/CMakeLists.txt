@@ -1,17 +1,17 @@
 add_memplan_library(MemPlanShrink
-  Chain.cpp
-  ChainPasses.cpp
   FunctionShrinker.cpp
   InPlace.cpp
+  Layout.cpp
   Merge.cpp
+  Precompute.cpp
+  Prune.cpp
   Recompute.cpp
   Reorder.cpp
   Shrink.cpp
   Split.cpp
-  TileChains.cpp
   Uniform.cpp
   WriteThrough.cpp
   MLIR LINK
   MemPlanAnalysis
-  MemPlanTransformUtils
+  MemPlanSchedule MemPlanTransformUtils
   )

@@ -50,7 +50,8 @@ static SmallVector<Block *> collectBlocks(func::FuncOp function,
                                           bool needsIntervals) {
   SmallVector<Block *> blocks;
   function.walk([&](Block *block) {
-    if (!block->empty() && !isa<linalg::LinalgOp>(block->getParentOp()) &&
+    if (!block->empty() &&
+        !isa<linalg::LinalgOp, GroupOp>(block->getParentOp()) &&
         !(needsIntervals && block->getOps<IntervalOp>().empty()))
       blocks.push_back(block);
   });
@@ -110,7 +111,11 @@ LogicalResult FunctionShrinker::attempt(const Technique &technique,
   // Splitting can bring intervals into a block.
   for (Block *block :
        collectBlocks(function, technique.apply != splitLifetimes)) {
-    if (!technique.apply(getSteps(block), tradeoff))
+    bool hasChanged = technique.apply(getSteps(block), tradeoff);
+    // Choosing tiles leaves some buffers out of the steps' count.
+    if (technique.hidesWork)
+      stepsByBlock.erase(block);
+    if (!hasChanged)
       continue;
     changed = true;
     stepsByBlock = decltype(stepsByBlock)();
@@ -124,6 +129,8 @@ LogicalResult FunctionShrinker::attempt(const Technique &technique,
   Measure after =
       isLast ? Measure{current.overlaid, current.overlaid, current.work}
              : measure();
+  if (technique.hidesWork)
+    after.work = current.work;
   int64_t tolerance = technique.costsWork ? -1 : current.overlaid / 64;
   if (!isLast && after.overlaid - current.overlaid > tolerance) {
     function.getBody().takeBody(before->getBody());
@@ -139,8 +146,11 @@ void FunctionShrinker::accept(const Technique &technique,
   // Fusing can make a multiply-add of two operations that were apart.
   if (technique.costsWork)
     extra.multiplyAdds = after.work.multiplyAdds - current.work.multiplyAdds;
-  savings.push_back(
-      {technique.name, std::max<int64_t>(lowest - after.apart, 0), extra});
+  if (savings.empty() || savings.back().technique != technique.name)
+    savings.push_back({technique.name, 0, {}});
+  savings.back().bytes += std::max<int64_t>(lowest - after.apart, 0);
+  savings.back().extra.operations += extra.operations;
+  savings.back().extra.multiplyAdds += extra.multiplyAdds;
   lowest = std::min(lowest, after.apart);
   current = after;
 }

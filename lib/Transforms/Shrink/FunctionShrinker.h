@@ -14,6 +14,10 @@ struct Technique {
   /// Whether it adds work, and so is worth having only for a lower peak. The
   /// others also leave fewer ops, or open the way for one that follows.
   bool costsWork = false;
+  /// Whether it hides ops in loops and groups, where their work is not counted.
+  /// It adds none.
+  bool hidesWork = false;
+  bool isForCPU = false;
 };
 
 /// Applies techniques to one function, and measures it after each with the

@@ -13,8 +13,8 @@ bool shrink::overlayOutputs(BlockSteps &blockSteps, const Tradeoff &) {
     std::optional<Overlay> overlay = blockSteps.getOverlay(position);
     if (!overlay)
       continue;
-    IntervalOp output = renew(overlay->output->getPlainInterval(),
-                              blockSteps.getUsers(*overlay->output));
+    IntervalOp output = renewInterval(overlay->output->getPlainInterval(),
+                                      blockSteps.getUsers(*overlay->output));
     output.getOverMutable().assign(
         renewed.lookup_or(overlay->input, overlay->input->root));
     renewed[overlay->output] = output;

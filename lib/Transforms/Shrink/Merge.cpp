@@ -7,12 +7,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/Memory/Alignment.h"
 #include "Dialect/ForeignOps.h"
 #include "Transforms/Shrink/Techniques.h"
 #include "Transforms/Utils/NestBuilder.h"
 #include "Transforms/Utils/ViewBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -138,7 +140,7 @@ static int64_t getTolerance(const Buffer &value) { return value.bytes / 16; }
 /// Whether a back end may look for this very op.
 static bool mustStay(Operation *op, const Tradeoff &tradeoff) {
   return hasForeignAttributes(op) ||
-         (!tradeoff.generalizes &&
+         (tradeoff.backEnd == BackEnd::User &&
           !isa<linalg::GenericOp, linalg::MapOp, linalg::ReduceOp,
                linalg::FillOp, linalg::CopyOp, linalg::TransposeOp,
                linalg::BroadcastOp, memref::CopyOp>(op));
@@ -256,12 +258,43 @@ static bool isReadAtMostOnce(BlockSteps &blockSteps, const Buffer &value) {
   return iterations <= producer.countIterations();
 }
 
+/// Whether a value is so much larger than what it is made from, and so cheap,
+/// that each reader had better make it: a mask, widened keys, or weights that
+/// are stored narrow.
+static bool isCheaperThanItsBytes(BlockSteps &blockSteps, int position,
+                                  const Buffer &value) {
+  constexpr int64_t kLarge = 1 << 20, kFewOps = 4, kSomeOps = 16;
+  const Nest &nest = *blockSteps[position].nest;
+  double read = 0;
+  bool isOfWeights = !nest.inputs.empty();
+  for (const NestOperand &input : nest.inputs) {
+    if (!input.getType())
+      continue;
+    if (!input.getType().hasStaticShape())
+      return false;
+    read += input.getType().getNumElements() * getElementSize(input.getType());
+    isOfWeights &=
+        blockSteps.getBuffers().get(input.value).kind == Buffer::Kind::Constant;
+  }
+  auto isDear = [](Operation &op) {
+    return isa<math::MathDialect>(op.getDialect()) ||
+           isa<arith::DivFOp, arith::DivSIOp, arith::RemSIOp>(op);
+  };
+  if (!nest.payload.body || (value.bytes < kLarge && !isOfWeights) ||
+      llvm::any_of(*nest.payload.body, isDear))
+    return false;
+  int64_t ops = countBodyOps(nest) - 1;
+  return ops <= kFewOps ? value.bytes >= 1.5 * read
+                        : ops <= kSomeOps && value.bytes >= 16 * read;
+}
+
 bool shrink::fuseElementwise(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
   bool changed = false;
   for (int position = 0; position < blockSteps.size(); ++position)
     if (Buffer *value = blockSteps.getProducedValue(position))
       changed |= mayVanish(blockSteps, position, tradeoff) &&
-                 isReadAtMostOnce(blockSteps, *value) &&
+                 (isReadAtMostOnce(blockSteps, *value) ||
+                  isCheaperThanItsBytes(blockSteps, position, *value)) &&
                  mergeIntoReaders(blockSteps, position, *value, tradeoff);
   return changed;
 }

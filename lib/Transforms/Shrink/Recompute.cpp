@@ -38,7 +38,7 @@ bool shrink::recomputeValues(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
           OpBuilder(blockSteps[readers[next]].op).clone(*producer.op)};
       for (int reader : ArrayRef(readers).slice(next, end - next))
         users.push_back(blockSteps[reader].op);
-      renew(value->getPlainInterval(), users);
+      renewInterval(value->getPlainInterval(), users);
       end = next;
       allowed -= work;
       changed = true;

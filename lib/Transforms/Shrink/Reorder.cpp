@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transforms/Shrink/Techniques.h"
+#include "Transforms/Utils/StepOrder.h"
 #include "llvm/ADT/BitVector.h"
 
 #include <numeric>
@@ -20,21 +21,6 @@ static constexpr int64_t kMaxStepsVisited = 4'000'000;
 static constexpr size_t kBuffersTriedPerPeak = 6;
 
 namespace {
-/// The schedule's positions, in the order that they are to run.
-using Order = std::vector<int>;
-
-/// Which steps must come before which.
-struct Precedence {
-  explicit Precedence(BlockSteps &blockSteps);
-  std::vector<SmallVector<int, 4>> before, after;
-
-private:
-  void require(int first, int second);
-  void addMemory(const Buffer &buffer);
-  void addBarriers(const BlockSteps &blockSteps);
-  void addValues(const BlockSteps &blockSteps);
-};
-
 /// What an order needs.
 struct Rating {
   int64_t peak = 0;
@@ -72,70 +58,6 @@ private:
   int64_t visited = 0;
 };
 } // namespace
-
-Precedence::Precedence(BlockSteps &blockSteps)
-    : before(blockSteps.size()), after(blockSteps.size()) {
-  for (const Buffer &buffer : blockSteps.getBuffers().getAll())
-    addMemory(buffer);
-  addBarriers(blockSteps);
-  addValues(blockSteps);
-}
-
-void Precedence::require(int first, int second) {
-  if (first < 0)
-    return;
-  before[second].push_back(first);
-  after[first].push_back(second);
-}
-
-void Precedence::addMemory(const Buffer &buffer) {
-  int writer = -1;
-  SmallVector<int> readers;
-  for (int use : buffer.uses) {
-    require(writer, use);
-    if (!buffer.writes.contains(use)) {
-      readers.push_back(use);
-      continue;
-    }
-    for (int reader : std::exchange(readers, {}))
-      require(reader, use);
-    writer = use;
-  }
-}
-
-void Precedence::addBarriers(const BlockSteps &blockSteps) {
-  int barrier = -1;
-  for (int position = 0; position < blockSteps.size(); ++position) {
-    require(barrier, position);
-    if (!blockSteps[position].effects.isBarrier)
-      continue;
-    for (int earlier = barrier + 1; earlier < position; ++earlier)
-      require(earlier, position);
-    barrier = position;
-  }
-}
-
-/// Steps with results keep their order, so an op need only follow the last one
-/// that it depends on.
-void Precedence::addValues(const BlockSteps &blockSteps) {
-  DenseMap<Operation *, int> sources;
-  int position = 0, lastWithResults = -1;
-  for (Operation &op : blockSteps.getBlock()) {
-    int source = -1;
-    op.walk([&](Operation *nested) {
-      for (Value operand : nested->getOperands())
-        source =
-            std::max(source, sources.lookup_or(operand.getDefiningOp(), -1));
-    });
-    if (position < blockSteps.size() && blockSteps[position].op == &op) {
-      require(source, position);
-      if (op.getNumResults())
-        require(std::exchange(lastWithResults, position), position);
-      source = position++;
-    }
-    sources[&op] = source;
-  }
-}
 
 OrderSearch::OrderSearch(BlockSteps &blockSteps)
     : blockSteps(blockSteps), precedence(blockSteps),
@@ -311,27 +233,6 @@ Order OrderSearch::run() {
   for (bool improved = true; improved && visited < kMaxStepsVisited;)
     improved = improve();
   return rating.peak < peak ? best : settled;
-}
-
-/// Any other op goes just before the first step that needs it.
-static void applyOrder(BlockSteps &blockSteps, const Order &order) {
-  Block &block = blockSteps.getBlock();
-  DenseMap<Operation *, int> places;
-  for (auto [place, position] : llvm::enumerate(order))
-    places[blockSteps[position].op] = place;
-  SmallVector<Operation *> ops(llvm::make_pointer_range(block));
-  for (Operation *op : llvm::reverse(ops)) {
-    int place = blockSteps.size();
-    for (Operation *user : op->getUsers())
-      place = std::min(
-          place, places.lookup_or(block.findAncestorOpInBlock(*user), place));
-    places.try_emplace(op, place);
-  }
-  llvm::stable_sort(ops, [&](Operation *lhs, Operation *rhs) {
-    return places[lhs] < places[rhs];
-  });
-  for (Operation *op : ops)
-    op->moveBefore(&block, block.end());
 }
 
 bool shrink::reorderSteps(BlockSteps &blockSteps, const Tradeoff &) {

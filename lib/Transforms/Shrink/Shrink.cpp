@@ -9,10 +9,12 @@
 
 #include "Analysis/ArgumentAccess.h"
 #include "Analysis/Calls.h"
+#include "Transforms/Schedule/Schedule.h"
 #include "Transforms/Shrink/FunctionShrinker.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SetOperations.h"
 
@@ -25,15 +27,45 @@ using namespace mlir;
 using namespace memplan;
 using namespace memplan::shrink;
 
+static bool orderForTiles(BlockSteps &blockSteps, const Tradeoff &) {
+  return schedule::putKeysFirst(blockSteps);
+}
+
+static bool runInTiles(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
+  BlockBuffers &buffers = blockSteps.getBuffers();
+  // A loop that was scheduled by hand is left as it is.
+  for (Operation *op = blockSteps.getBlock().getParentOp(); op;
+       op = op->getParentOp())
+    if (kStreamAttr.get(op))
+      return false;
+  return schedule::formGroups(blockSteps, {tradeoff.backEnd, tradeoff.goal,
+                                           tradeoff.extraTime}) &&
+         succeeded(
+             schedule::expandGroups(blockSteps.getBlock(), buffers.getCalls(),
+                                    buffers.getSymbols(), /*isStrict=*/false));
+}
+
+static bool keepInRegisters(BlockSteps &blockSteps, const Tradeoff &) {
+  return schedule::formFusedGroups(blockSteps);
+}
+
 static constexpr Technique kInPlace = {"in-place", overlayOutputs};
 static constexpr Technique kTechniques[] = {
     {"split", splitLifetimes},
+    {.name = "precompute", .apply = precomputeConstants, .isForCPU = true},
     {"fold", foldMovements},
     {"fuse", fuseElementwise},
+    {"prune", pruneUnread},
+    {.name = "layout", .apply = putChannelsLast, .isForCPU = true},
     {"write-through", writeThrough},
     {"reorder", reorderSteps},
-    {"recompute", recomputeValues, /*costsWork=*/true},
-    {"tile", tileChains, /*costsWork=*/true},
+    {.name = "recompute", .apply = recomputeValues, .costsWork = true},
+    {"tile", orderForTiles},
+    {.name = "tile", .apply = runInTiles, .hidesWork = true},
+    {.name = "registers",
+     .apply = keepInRegisters,
+     .hidesWork = true,
+     .isForCPU = true},
     kInPlace};
 
 namespace {
@@ -44,6 +76,7 @@ struct Shrink : memplan::impl::ShrinkPassBase<Shrink> {
 private:
   bool isEnabled(const Technique &technique) const {
     return (!technique.costsWork || level == ShrinkLevel::Max) &&
+           (!technique.isForCPU || backEnd == BackEnd::CPU) &&
            !llvm::is_contained(skip, technique.name);
   }
   LogicalResult checkSkipList();
@@ -53,8 +86,9 @@ private:
 } // namespace
 
 LogicalResult Shrink::checkSkipList() {
-  auto names = llvm::map_range(
-      kTechniques, [](const Technique &it) -> StringRef { return it.name; });
+  llvm::SetVector<StringRef> names;
+  for (const Technique &technique : kTechniques)
+    names.insert(technique.name);
   for (const std::string &name : skip)
     if (!llvm::is_contained(names, name))
       return emitError(getOperation().getLoc(), "cannot skip '")
@@ -68,12 +102,16 @@ void Shrink::shrinkAll(ArrayRef<func::FuncOp> functions,
   std::deque<FunctionShrinker> subjects;
   for (func::FuncOp function : functions)
     subjects.emplace_back(function, *calls, symbols, isEnabled(kInPlace));
+  double share = extraWork / 100.0;
+  Tradeoff tradeoff{goal, share, backEnd,
+                    level == ShrinkLevel::Max
+                        ? std::max(share, schedule::kFreeTime)
+                        : schedule::kFreeTime};
   for (const Technique &technique : kTechniques) {
     bool wasUndone = false;
     if (isEnabled(technique))
       for (FunctionShrinker &shrinker : subjects)
-        wasUndone |= failed(
-            shrinker.attempt(technique, {goal, extraWork / 100.0, generalize}));
+        wasUndone |= failed(shrinker.attempt(technique, tradeoff));
     if (!wasUndone)
       continue;
     calls.emplace(getOperation());
@@ -125,6 +163,12 @@ void Shrink::runOnOperation() {
   SymbolTableCollection symbols;
   DenseSet<Operation *> globals = findUsedGlobals(module, symbols);
   shrinkAll(functions, symbols);
+  // Fused groups are made block by block, and all numbered here.
+  int64_t id = GroupOp::getFreeId(module);
+  module.walk([&](GroupOp group) {
+    if (group.getId() == 0)
+      group.setId(id++);
+  });
   // Constants that were folded away must not stay among the weights.
   llvm::set_subtract(globals, findUsedGlobals(module, symbols));
   for (Operation *global : globals)

@@ -13,13 +13,6 @@ using namespace mlir;
 using namespace memplan;
 using namespace memplan::shrink;
 
-IntervalOp shrink::renew(IntervalOp interval, ArrayRef<Operation *> users) {
-  auto twin = cast<IntervalOp>(OpBuilder(users.front()).clone(*interval));
-  if (failed(redirectAccesses(users, interval, twin)))
-    llvm::report_fatal_error("an op refused the twin of its interval");
-  return twin;
-}
-
 /// Whether an interval from further out could be defined in `block`, and need
 /// no slots.
 static bool canSinkInto(IntervalOp interval, Block &block) {
@@ -93,7 +86,7 @@ static bool split(BlockSteps &blockSteps, const Buffer &buffer) {
       break;
     }
     std::reverse(users.begin(), users.end());
-    renew(interval, std::exchange(users, {}));
+    renewInterval(interval, std::exchange(users, {}));
     // A step that rewrites is also the last to read the earlier value.
     op->setOperands(0, inputs.size(), inputs);
     if (!inputs.empty())

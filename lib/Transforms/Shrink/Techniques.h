@@ -9,6 +9,8 @@
 #define MEMPLAN_TRANSFORMS_SHRINK_TECHNIQUES_H
 
 #include "Analysis/Memory/BlockSteps.h"
+#include "Transforms/Utils/ViewBuilder.h"
+#include "memplan/Options.h"
 
 namespace memplan::shrink {
 
@@ -18,13 +20,21 @@ struct Tradeoff {
   int64_t goal = 0;
   /// The arithmetic that may be added, as a share of what there is.
   double extraWork = 0;
-  /// Whether a named op that computes may become a generic one.
-  bool generalizes = false;
+  /// For any but the user's, a named op that computes may become a generic one.
+  BackEnd backEnd = BackEnd::User;
+  /// The time that tiles may add, as a share of what there is.
+  double extraTime = 0;
 };
 
 /// Starts a new interval wherever one is wholly overwritten.
 bool splitLifetimes(BlockSteps &blockSteps, const Tradeoff &);
 
+/// Computes at compile time the small values that follow from weights alone.
+bool precomputeConstants(BlockSteps &blockSteps, const Tradeoff &);
+/// Leaves out the results, and the parts of results, that nothing reads.
+bool pruneUnread(BlockSteps &blockSteps, const Tradeoff &);
+/// Stores images with their channels innermost, as vector code wants them.
+bool putChannelsLast(BlockSteps &blockSteps, const Tradeoff &);
 /// Has the readers of a transpose, broadcast, copy or fill read its source.
 bool foldMovements(BlockSteps &blockSteps, const Tradeoff &);
 
@@ -40,9 +50,6 @@ bool reorderSteps(BlockSteps &blockSteps, const Tradeoff &);
 /// Computes a cheap value again, where keeping it would add to the peak.
 bool recomputeValues(BlockSteps &blockSteps, const Tradeoff &tradeoff);
 
-/// Runs chains of steps one band at a time.
-bool tileChains(BlockSteps &blockSteps, const Tradeoff &tradeoff);
-
 /// Lays each output over an input that dies as it is written. No other
 /// technique can follow this one.
 bool overlayOutputs(BlockSteps &blockSteps, const Tradeoff &);
@@ -50,8 +57,17 @@ bool overlayOutputs(BlockSteps &blockSteps, const Tradeoff &);
 /// Makes a fill of a step that writes one value, if that can be worked out.
 bool replaceByFill(BlockSteps &blockSteps, int position);
 
-/// Gives `users` an interval of their own, just before the first of them.
-IntervalOp renew(IntervalOp interval, llvm::ArrayRef<mlir::Operation *> users);
+/// What a body yields for the `known` values, by its ops' own folders.
+mlir::Attribute foldBody(mlir::Block &body,
+                         llvm::DenseMap<mlir::Value, mlir::Attribute> known);
+
+/// Has the steps that use `buffer` use a new interval of `shape`. `move` takes
+/// their subscripts in the old shape to the new one, and may restrict their
+/// loops first. Fails, and changes nothing, unless all of them are nests.
+mlir::LogicalResult reshapeBuffer(
+    BlockSteps &blockSteps, const Buffer &buffer, llvm::ArrayRef<int64_t> shape,
+    llvm::function_ref<void(Nest &)> restrict,
+    llvm::function_ref<void(llvm::SmallVectorImpl<Subscript> &)> move);
 
 } // namespace memplan::shrink
 

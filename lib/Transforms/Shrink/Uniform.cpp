@@ -28,8 +28,7 @@ static Attribute getUniformValue(const NestOperand &input,
                                         : value;
 }
 
-/// What the body yields for the `known` values, by its ops' own folders.
-static Attribute evaluate(Block &body, DenseMap<Value, Attribute> known) {
+Attribute shrink::foldBody(Block &body, DenseMap<Value, Attribute> known) {
   auto get = [&](Value value) {
     Attribute constant = known.lookup(value);
     if (!constant)
@@ -37,6 +36,8 @@ static Attribute evaluate(Block &body, DenseMap<Value, Attribute> known) {
     return constant;
   };
   for (Operation &op : body.without_terminator()) {
+    if (op.getNumResults() == 1 && known.contains(op.getResult(0)))
+      continue;
     SmallVector<Attribute> operands =
         llvm::map_to_vector(op.getOperands(), get);
     if (op.getNumRegions() || op.getNumResults() != 1 ||
@@ -72,7 +73,7 @@ bool shrink::replaceByFill(BlockSteps &blockSteps, int position) {
       known[input.argument] = value;
   }
   if (Block *body = nest->payload.body)
-    value = evaluate(*body, std::move(known));
+    value = foldBody(*body, std::move(known));
   if (!value ||
       !arith::ConstantOp::isBuildableWith(value,
                                           output.getType().getElementType()) ||

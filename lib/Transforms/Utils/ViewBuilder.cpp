@@ -153,6 +153,14 @@ void memplan::eraseUnusedViews(Operation *root) {
   });
 }
 
+IntervalOp memplan::renewInterval(IntervalOp interval,
+                                  ArrayRef<Operation *> users) {
+  auto twin = cast<IntervalOp>(OpBuilder(users.front()).clone(*interval));
+  if (failed(redirectAccesses(users, interval, twin)))
+    llvm::report_fatal_error("an op refused the twin of its interval");
+  return twin;
+}
+
 /// Storage with the layout of `source`, for a type that no dense buffer has.
 static Value allocateWithSameLayout(OpBuilder &builder, Value source) {
   Location loc = source.getLoc();

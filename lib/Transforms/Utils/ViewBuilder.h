@@ -4,6 +4,7 @@
 #define MEMPLAN_TRANSFORMS_UTILS_VIEWBUILDER_H
 
 #include "Analysis/Memory/Views.h"
+#include "memplan/Dialect/MemPlan.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
 
@@ -26,6 +27,10 @@ mlir::LogicalResult hoistAbove(mlir::Value value, mlir::Operation *point);
 
 /// Erases the views, intervals and constants under `root` that nothing uses.
 void eraseUnusedViews(mlir::Operation *root);
+
+/// Gives `users` an interval of their own, just before the first of them.
+IntervalOp renewInterval(IntervalOp interval,
+                         llvm::ArrayRef<mlir::Operation *> users);
 
 /// Allocates a buffer of `type`, which the caller must have freed, and copies
 /// `source` into it.

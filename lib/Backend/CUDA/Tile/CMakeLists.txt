@@ -29,4 +29,5 @@ add_memplan_library(MemPlanTile
   MemPlanAnalysis
   MemPlanDialect
   MemPlanTarget
+  MemPlanTransformUtils
   )

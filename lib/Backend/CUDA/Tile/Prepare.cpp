@@ -89,64 +89,6 @@ void tile::moveWorkToDevice(Program &program, Operation *function) {
   });
 }
 
-/// The fills of output `index`, if nothing else uses it or needs its values.
-static std::optional<SmallVector<Operation *>>
-findFillsOfUnused(linalg::GenericOp op, unsigned index) {
-  OpOperand *output = op.getDpsInitOperand(index);
-  Value root = getViewRoot(output->get());
-  auto accessors = getAccessors(root);
-  if (!root.getDefiningOp<IntervalOp>() || !accessors ||
-      llvm::count(*accessors, op) != 1)
-    return std::nullopt;
-  llvm::erase(*accessors, op);
-
-  SmallVector<Value> others = op.getBody()->getTerminator()->getOperands();
-  others.erase(others.begin() + index);
-  BlockArgument element = op.getMatchingBlockArgument(output);
-  SmallVector<Operation *> needed = Stage(op).getSlice(others);
-  bool isNeeded = llvm::is_contained(others, element) ||
-                  llvm::any_of(element.getUsers(), [&](Operation *user) {
-                    return llvm::is_contained(
-                        needed, op.getBody()->findAncestorOpInBlock(*user));
-                  });
-  if (isNeeded || !llvm::all_of(*accessors, llvm::IsaPred<linalg::FillOp>))
-    return std::nullopt;
-  return accessors;
-}
-
-static void dropOutput(linalg::GenericOp op, unsigned index) {
-  unsigned operand = op.getNumDpsInputs() + index;
-  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  maps.erase(maps.begin() + operand);
-  op.setIndexingMapsAttr(Builder(op).getAffineMapArrayAttr(maps));
-  op.getOutputsMutable().erase(index);
-  op.getBody()->getTerminator()->eraseOperand(index);
-  eraseDeadOps(op);
-  op.getBody()->eraseArgument(operand);
-}
-
-void tile::dropUnusedOutputs(Operation *function) {
-  SmallVector<Operation *> unusedFills;
-  walkHostCode(function, [&](Operation *op) {
-    auto generic = dyn_cast<linalg::GenericOp>(op);
-    if (!generic || generic.getNumReductionLoops() == 0)
-      return;
-    for (unsigned index = generic.getNumDpsInits(); index-- > 0;) {
-      // The other outputs must still give every loop its extent.
-      SmallVector<AffineMap> maps = generic.getIndexingMapsArray();
-      if (generic.getNumDpsInits() == 1 ||
-          !llvm::all_equal(llvm::drop_begin(maps, generic.getNumDpsInputs())))
-        return;
-      if (auto fills = findFillsOfUnused(generic, index)) {
-        dropOutput(generic, index);
-        llvm::append_range(unusedFills, *fills);
-      }
-    }
-  });
-  for (Operation *fill : unusedFills)
-    fill->erase();
-}
-
 static void sinkReduction(linalg::LinalgOp reduction) {
   // Their results then live through the reduction, and must be negligible.
   constexpr int64_t kSizeRatio = 32, kMaxPassed = 4;
@@ -225,39 +167,6 @@ void tile::sinkInitializers(Operation *function) {
       for (Value output : reduction.getDpsInits())
         sinkInitializer(reduction, output);
   });
-}
-
-DenseMap<Operation *, int64_t> tile::findHeadroom(FunctionOpInterface function,
-                                                  int64_t capacity) {
-  /// What a function with no temporaries of its own may take.
-  constexpr int64_t kScratchBytes = 16 << 20;
-  Calls calls(function->getParentOp());
-  Lifetimes lifetimes(function, calls);
-  DenseMap<Value, std::pair<Steps, int64_t>> storage;
-  function.walk([&](IntervalOp interval) {
-    auto &[steps, bytes] = storage[getBase(interval).root];
-    steps.cover(lifetimes.get(interval).getHull());
-    bytes = std::max(bytes, interval.getRequest().size.valueOr(0));
-  });
-
-  // Sizes that overflow are reported by assignment; here they only saturate.
-  std::map<int64_t, double> live = {{0, 0}};
-  for (auto [steps, bytes] : llvm::make_second_range(storage)) {
-    live[steps.begin] += bytes;
-    live[steps.end] -= bytes;
-  }
-  double running = 0, peak = storage.empty() ? kScratchBytes : 0;
-  for (double &bytes : llvm::make_second_range(live))
-    peak = std::max(peak, bytes = running += bytes);
-  peak = std::min<double>(peak, capacity);
-
-  DenseMap<Operation *, int64_t> headroom;
-  function.walk([&](linalg::LinalgOp op) {
-    int64_t step = lifetimes.getTimeline().get(op).begin;
-    double spare = peak - std::prev(live.upper_bound(step))->second;
-    headroom[op] = std::clamp<double>(spare, 0, kScratchBytes);
-  });
-  return headroom;
 }
 
 /// An interval that lay over `dead` lies over what that did, if anything.

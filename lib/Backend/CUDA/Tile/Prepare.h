@@ -17,10 +17,6 @@ mlir::LogicalResult checkTileable(mlir::Operation *function);
 /// Makes copies linalg ops, and stack buffers intervals, as kernels use them.
 void moveWorkToDevice(Program &program, mlir::Operation *function);
 
-/// Drops the outputs of reductions that nothing reads. PyTorch's softmax finds
-/// each maximum's index too, which would keep the trips in order.
-void dropUnusedOutputs(mlir::Operation *function);
-
 /// Moves each reduction down to the op that uses its result, past tiny ops such
 /// as those that prepare a batch normalisation's scales.
 void sinkReductions(mlir::Operation *function);
@@ -32,11 +28,6 @@ void sinkInitializers(mlir::Operation *function);
 /// Makes a linalg op's two-dimensional gathers read a texture, where that suits
 /// them or the user asks for it.
 mlir::LogicalResult sampleTextures(Program &program, mlir::Operation *function);
-
-/// For each linalg op, the bytes that partial results can take there without
-/// raising the function's peak of live bytes, or passing `capacity`.
-llvm::DenseMap<mlir::Operation *, int64_t>
-findHeadroom(mlir::FunctionOpInterface function, int64_t capacity);
 
 /// Erases the intervals that fusion has left unused, and dead scalar code.
 void eraseLeftovers(mlir::Operation *function);

@@ -9,11 +9,13 @@
 #include "memplan/Passes/Tile.h"
 
 #include "Analysis/Memory/Aliases.h"
+#include "Analysis/Memory/Headroom.h"
 #include "Backend/CUDA/Tile/Kernels/Families.h"
 #include "Backend/CUDA/Tile/Loops/LoopNest.h"
 #include "Backend/CUDA/Tile/Prepare.h"
 #include "Dialect/Diagnostics.h"
 #include "Dialect/Records.h"
+#include "Transforms/Utils/UnusedOutputs.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -160,7 +162,7 @@ LogicalResult FunctionTiler::tileFunction(func::FuncOp function,
   if (failed(sampleTextures(program, function)))
     return failure();
   if (fuses) {
-    dropUnusedOutputs(function);
+    function.walk([](Block *block) { dropUnusedOutputs(*block); });
     sinkReductions(function);
     sinkInitializers(function);
   }

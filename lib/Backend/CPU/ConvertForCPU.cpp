@@ -1,6 +1,6 @@
 //===- ConvertForCPU.cpp - A whole model as host code ---------------------===//
 
-#include "Backend/Host/BlockReductions.h"
+#include "Backend/CPU/Emit.h"
 #include "Backend/Host/HostLowering.h"
 #include "Backend/MemRef/ArenaViews.h"
 #include "Dialect/Diagnostics.h"
@@ -23,8 +23,9 @@ static LogicalResult refuseKernels(ModuleOp module) {
   return success();
 }
 
-FailureOr<HostProgram> memplan::convertForCPU(ModuleOp module, StringRef name,
-                                              PassRunner run) {
+FailureOr<HostProgram> cpu::convertToLLVM(ModuleOp module, StringRef name,
+                                          const EmitOptions &options,
+                                          PassRunner run) {
   llvm::Expected<func::FuncOp> entry = findEntry(module, name);
   if (!entry)
     return emitError(module.getLoc()) << toString(entry.takeError());
@@ -36,11 +37,13 @@ FailureOr<HostProgram> memplan::convertForCPU(ModuleOp module, StringRef name,
       failed(passFrame(module)))
     return failure();
   HostBuilder builder(module);
+  program.artifact.threads = options.threads;
+  if (failed(emitKernels(builder, module, options)))
+    return failure();
   createHostEntry(builder, *entry, program.artifact, runtime::kHostEntryName);
   if (failed(lowerStorage(builder, module, program)) ||
       failed(lowerRuntimeOps(builder, module)))
     return failure();
-  blockReductions(module);
   if (failed(lowerToPrimitives(module, run)) ||
       failed(convertHostToLLVM(module)))
     return failure();

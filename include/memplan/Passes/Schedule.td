@@ -1,0 +1,56 @@
+//===- Schedule.td - Passes that decide tiles --------------*- tablegen -*-===//
+
+#ifndef MEMPLAN_PASSES_SCHEDULE_TD
+#define MEMPLAN_PASSES_SCHEDULE_TD
+
+include "mlir/Pass/PassBase.td"
+
+def SchedulePass : Pass<"memplan-schedule", "::mlir::ModuleOp"> {
+  let summary = "Chooses groups of ops that run in tiles";
+  let description = [{
+    Writes each choice as a `memplan.group` with a `#memplan.loop`. It looks for
+    the lowest peak of live bytes that the extra time allows, and then for the
+    fastest groups within that peak. No multiply-add runs twice.
+
+    This pass and `memplan-expand` together are the technique `tile` of
+    `memplan-shrink`. Run them apart to see the schedules, or to change them.
+  }];
+  let options = [
+    Option<"backEnd", "back-end", "::memplan::BackEnd",
+           "::memplan::BackEnd::User", "Whose costs count",
+           "::memplan::getBackEndValues()">,
+    Option<"goal", "goal", "int64_t", "0",
+           "Spend no more time than it takes to reach this many live bytes">,
+    Option<"extraTime", "extra-time", "unsigned", "8",
+           "The most estimated time that may be added, in percent">,
+  ];
+  let statistics = [
+    Statistic<"numBlocks", "blocks", "Blocks that got groups">,
+  ];
+  let dependentDialects = ["::memplan::MemPlanDialect"];
+}
+
+def ExpandPass : Pass<"memplan-expand", "::mlir::ModuleOp"> {
+  let summary = "Turns groups into rolled loops over tiles";
+  let description = [{
+    An op on a tile keeps its attributes, and its name wherever its operands
+    keep their shapes. A group that cannot run as its schedule says is an error.
+    Groups with a `#memplan.block` stay for the CPU's back end; for any other,
+    their ops are put back in their place.
+  }];
+  let options = [
+    Option<"backEnd", "back-end", "::memplan::BackEnd",
+           "::memplan::BackEnd::User", "Who makes code of the result",
+           "::memplan::getBackEndValues()">,
+  ];
+  let statistics = [
+    Statistic<"numGroups", "groups", "Outermost groups">,
+  ];
+  let dependentDialects = [
+    "::memplan::MemPlanDialect", "::mlir::affine::AffineDialect",
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"
+  ];
+}
+
+#endif // MEMPLAN_PASSES_SCHEDULE_TD

@@ -1,0 +1,12 @@
+add_memplan_library(MemPlanCPU
+  AddScratch.cpp
+  ConvertForCPU.cpp
+  Emit.cpp
+  Kernel.cpp
+  KernelBuilder.cpp
+  Loops.cpp
+  Operands.cpp
+  RegisterBlock.cpp
+  Weights.cpp
+  MLIR LINK MemPlanAnalysis MemPlanHost
+  )

@@ -1,0 +1,31 @@
+//===- Emit.h - Linalg ops as vector code for the CPU -----------*- C++ -*-===//
+
+#ifndef MEMPLAN_BACKEND_CPU_EMIT_H
+#define MEMPLAN_BACKEND_CPU_EMIT_H
+
+#include "Backend/Host/HostBuilder.h"
+#include "Backend/Host/HostProgram.h"
+
+namespace memplan::cpu {
+
+struct EmitOptions {
+  /// `generic`, `native`, or a name that LLVM knows.
+  std::string processor = "generic";
+  int64_t threads = 1;
+};
+
+/// Replaces fused groups and linalg ops by calls of kernels. An op that cannot
+/// have one is left for plain loops. For a generic x86-64, each kernel has a
+/// version for each instruction set, and the frame says which one runs.
+mlir::LogicalResult emitKernels(HostBuilder &builder, mlir::ModuleOp module,
+                                const EmitOptions &options);
+
+/// Lowers a placed module to the LLVM dialect, with such kernels.
+mlir::FailureOr<HostProgram> convertToLLVM(mlir::ModuleOp module,
+                                           llvm::StringRef entry,
+                                           const EmitOptions &options,
+                                           PassRunner run);
+
+} // namespace memplan::cpu
+
+#endif // MEMPLAN_BACKEND_CPU_EMIT_H

@@ -1,0 +1,9 @@
+add_memplan_library(MemPlanSchedule
+  Costs.cpp
+  Expand.cpp
+  FormGroups.cpp
+  KeysFirst.cpp
+  LoopBuilder.cpp
+  Stream.cpp
+  MLIR LINK MemPlanAnalysis MemPlanTransformUtils
+  )

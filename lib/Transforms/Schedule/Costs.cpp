@@ -1,0 +1,201 @@
+//===- Costs.cpp - What running in tiles costs, and saves -----------------===//
+
+#include "Transforms/Schedule/Costs.h"
+
+#include "Analysis/Memory/Alignment.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace memplan;
+using namespace memplan::schedule;
+
+/// What a cycle does.
+static constexpr double kFloatProducts = 16, kIntegerProducts = 8,
+                        kOperations = 4;
+static constexpr double kCopiedBytes = 16, kPackedElements = 4;
+/// Starting one op on a tile. A launch idles a GPU for as long as a core would
+/// need for a great deal; on a CPU, a large model's tiles must suit threads.
+static constexpr double kLaunchTime = 400'000, kLeastStartTime = 40,
+                        kMostStartTime = 3000;
+static constexpr double kStartsInModel = 20'000;
+
+static double getTime(const Nest &nest) {
+  Work work = nest.getWork();
+  if (work.multiplyAdds == 0)
+    return (work.operations + nest.countIterations()) / kOperations;
+  bool isInteger = nest.outputs.front().getType().getElementType().isInteger();
+  return work.multiplyAdds / (isInteger ? kIntegerProducts : kFloatProducts);
+}
+
+/// The bytes that a cycle reads again, if this many are read in every trip.
+static double getBandwidth(double bytes) {
+  return bytes <= (256 << 10) ? 64 : bytes <= (16 << 20) ? 16 : 8;
+}
+
+Costs::Costs(BlockSteps &blockSteps, const Footprints &footprints,
+             BackEnd backEnd)
+    : blockSteps(blockSteps), footprints(footprints),
+      isJoined(blockSteps.size() + 1), liveBefore(blockSteps.size() + 2),
+      bornBefore(blockSteps.size() + 1), innerTrips(blockSteps.size(), 1) {
+  for (int position = 0; position < blockSteps.size(); ++position)
+    if (blockSteps[position].nest)
+      totalTime += getTime(*blockSteps[position].nest);
+  startTime = backEnd == BackEnd::CUDA
+                  ? kLaunchTime
+                  : std::clamp(totalTime / kStartsInModel, kLeastStartTime,
+                               kMostStartTime);
+  keepSumsInRegisters(backEnd);
+  for (const Buffer &buffer : blockSteps.getBuffers().getAll())
+    if (!buffer.uses.empty()) {
+      liveBefore[buffer.getFirst() + 1] += buffer.bytes;
+      liveBefore[buffer.getLast() + 1] -= buffer.bytes;
+      bornBefore[buffer.getFirst() + 1] += buffer.bytes;
+    }
+  for (std::vector<int64_t> *sums : {&liveBefore, &bornBefore})
+    std::partial_sum(sums->begin(), sums->end(), sums->begin());
+  findInnerStreams();
+}
+
+void Costs::keepSumsInRegisters(BackEnd backEnd) {
+  for (const FusedSteps &fused : findFusedSteps(blockSteps)) {
+    // A sum that leaves so little may have to end its stream.
+    int64_t read = 0, held = 0;
+    for (int position : fused.positions)
+      for (const BufferEffect &effect : blockSteps[position].effects)
+        (effect.writes ? held : read) =
+            std::max(effect.writes ? held : read, effect.buffer->bytes);
+    bool isPooling = 8 * held <= read;
+    for (auto [earlier, later] :
+         llvm::zip(fused.positions, llvm::drop_begin(fused.positions)))
+      isJoined[later] =
+          later == earlier + 1 &&
+          (!isPooling || !blockSteps[later].nest->isElementwise());
+    if (backEnd != BackEnd::User && !isPooling)
+      for (Buffer *buffer : fused.registers)
+        blockSteps.discount(*buffer);
+  }
+}
+
+/// Looks for the shortest stream that makes a window of every buffer that is
+/// near `bytes` in size.
+void Costs::findInnerStream(int last, unsigned loop, int64_t bytes) {
+  constexpr int kMostSteps = 48;
+  std::optional<Stream> stream =
+      Stream::start(blockSteps, footprints, last, loop);
+  auto isDone = [&] {
+    return isCut(stream->getBegin()) &&
+           llvm::all_of(stream->getBands(), [&](const Band &band) {
+             return stream->isLocal(band) || band.buffer->bytes <= bytes / 8;
+           });
+  };
+  int first = innerStreams.empty() ? 0 : innerStreams.back().end;
+  while (stream && !isDone())
+    if (stream->getBegin() <= std::max(first, last - kMostSteps) ||
+        failed(stream->grow()))
+      return;
+  if (!stream || !stream->getTiming(1))
+    return;
+  int64_t trips = stream->getMembers().front().range;
+  innerStreams.push_back({stream->getBegin(), last + 1, loop, trips});
+  for (const Member &member : stream->getMembers())
+    innerTrips[member.position] = trips;
+  for (const Band &band : stream->getBands())
+    if (stream->isLocal(band))
+      innerWindows.insert(band.buffer);
+}
+
+/// A batch of products that makes little of much, as attention's last does, can
+/// take one of the batch at a time.
+void Costs::findInnerStreams() {
+  for (int position = 0; position < blockSteps.size(); ++position) {
+    const Step &step = blockSteps[position];
+    if (!footprints[position] || step.nest->getWork().multiplyAdds == 0)
+      continue;
+    auto countElements = [](const NestOperand &it) {
+      return it.getType() ? it.getType().getNumElements() : 0;
+    };
+    int64_t bytes = 0;
+    for (const NestOperand &input : step.nest->inputs)
+      if (countElements(input) > 4 * countElements(step.nest->outputs.front()))
+        bytes = std::max(bytes, blockSteps.getBuffers().get(input.value).bytes);
+    for (unsigned loop = 0; loop < step.nest->ranges.size() && bytes > 0;
+         ++loop) {
+      auto varies = [&](const NestOperand &operand) {
+        return llvm::any_of(operand.subscripts, [&](const Subscript &it) {
+          return it.factors[loop];
+        });
+      };
+      if (step.nest->isReduction[loop] ||
+          !llvm::all_of(step.nest->getOperands(), varies))
+        continue;
+      findInnerStream(position, loop, bytes);
+      break;
+    }
+  }
+}
+
+int64_t Costs::getPeak(const Stream &stream, const Timing &timing,
+                       bool nests) const {
+  int begin = stream.getBegin(), end = stream.getEnd();
+  int64_t whole = liveBefore[begin] + bornBefore[end] - bornBefore[begin];
+  SmallVector<int64_t, 64> changes(end - begin + 1);
+  llvm::SmallDenseMap<const Buffer *, int64_t, 32> plainWindows;
+  for (auto [band, window] : llvm::zip(stream.getBands(), timing.windows)) {
+    if (!stream.isLocal(band))
+      continue;
+    const Buffer &buffer = *band.buffer;
+    int64_t perElement = buffer.bytes / band.example->second.period;
+    int64_t bytes = perElement * (window.end - window.begin);
+    if (nests && innerWindows.contains(&buffer))
+      bytes /= innerTrips[buffer.getFirst()];
+    whole += perElement * window.getCarried() - buffer.bytes;
+    changes[buffer.getFirst() - begin] += bytes;
+    changes[buffer.getLast() + 1 - begin] -= bytes;
+    if (window.getCarried() == 0)
+      plainWindows[&buffer] = bytes;
+  }
+  int64_t live = 0, peak = 0;
+  for (int position = begin; position < end; ++position) {
+    live += changes[position - begin];
+    if (live <= peak)
+      continue;
+    std::optional<Overlay> overlay = blockSteps.getOverlay(position);
+    peak = std::max(
+        peak, live - (overlay ? std::min(plainWindows.lookup(overlay->input),
+                                         plainWindows.lookup(overlay->output))
+                              : 0));
+  }
+  return whole + peak;
+}
+
+double Costs::getExtraTime(const Stream &stream, const Timing &timing,
+                           bool nests) const {
+  double perTrip = 0, reread = 0;
+  for (const Member &member : stream.getMembers())
+    if (!isJoined[member.position])
+      perTrip += startTime * (nests ? innerTrips[member.position] : 1);
+  for (auto [band, window] : llvm::zip(stream.getBands(), timing.windows))
+    if (stream.isLocal(band) && window.getCarried() > 0)
+      perTrip += 2 * (kLeastStartTime + band.buffer->bytes /
+                                            band.example->second.period *
+                                            window.getCarried() / kCopiedBytes);
+  for (const Member &member : stream.getMembers()) {
+    const Nest &nest = *blockSteps[member.position].nest;
+    for (const Footprint &footprint : *footprints[member.position]) {
+      if (footprint.isOutput || !llvm::is_contained(nest.isReduction, true))
+        continue;
+      const NestOperand &input = nest.inputs[footprint.operand];
+      if (llvm::any_of(input.subscripts, [&](const Subscript &it) {
+            return it.factors[member.loop];
+          }))
+        continue;
+      double elements = input.getType().getNumElements();
+      if (footprint.buffer->kind == Buffer::Kind::Constant)
+        reread += elements * getElementSize(input.getType());
+      else
+        perTrip += elements / kPackedElements;
+    }
+  }
+  return (perTrip + reread / getBandwidth(reread)) * (timing.countTrips() - 1);
+}

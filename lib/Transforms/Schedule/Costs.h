@@ -1,0 +1,60 @@
+//===- Costs.h - What running in tiles costs, and saves ---------*- C++ -*-===//
+//
+// Time is in rough cycles of one core. Only its share of the whole is used.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMPLAN_TRANSFORMS_SCHEDULE_COSTS_H
+#define MEMPLAN_TRANSFORMS_SCHEDULE_COSTS_H
+
+#include "Analysis/Linalg/Fusion.h"
+#include "Transforms/Schedule/Schedule.h"
+#include "Transforms/Schedule/Stream.h"
+
+namespace memplan::schedule {
+
+/// A stream that runs inside each tile of another, one iteration at a time.
+struct InnerStream {
+  int begin, end;
+  unsigned loop;
+  int64_t trips;
+};
+
+class Costs {
+public:
+  /// With our own back ends, sums that fusion keeps in registers are taken out
+  /// of the steps' live bytes.
+  Costs(BlockSteps &blockSteps, const Footprints &footprints, BackEnd backEnd);
+
+  double getTotalTime() const { return totalTime; }
+  /// Whether a group may start at this step.
+  bool isCut(int position) const { return !isJoined[position]; }
+  llvm::ArrayRef<InnerStream> getInnerStreams() const { return innerStreams; }
+
+  /// The bytes that are live from before a step until it, or longer.
+  int64_t getLiveBefore(int position) const { return liveBefore[position]; }
+  /// The most that are live while `stream` runs, and its inner ones if `nests`.
+  int64_t getPeak(const Stream &stream, const Timing &timing, bool nests) const;
+  double getExtraTime(const Stream &stream, const Timing &timing,
+                      bool nests) const;
+
+private:
+  void keepSumsInRegisters(BackEnd backEnd);
+  void findInnerStream(int last, unsigned loop, int64_t bytes);
+  void findInnerStreams();
+
+  BlockSteps &blockSteps;
+  const Footprints &footprints;
+  double totalTime = 0, startTime = 0;
+  /// Whether each step is fused with the one before it.
+  std::vector<bool> isJoined;
+  std::vector<int64_t> liveBefore, bornBefore;
+  llvm::SmallVector<InnerStream> innerStreams;
+  /// The trips of the inner stream that each step is in.
+  std::vector<int64_t> innerTrips;
+  llvm::DenseSet<const Buffer *> innerWindows;
+};
+
+} // namespace memplan::schedule
+
+#endif // MEMPLAN_TRANSFORMS_SCHEDULE_COSTS_H

@@ -1,0 +1,166 @@
+//===- KeysFirst.cpp - An order in which attention can stream -------------===//
+//
+// Every query needs all keys and values, so they end one stream, and the
+// queries start the next. Front ends make all three side by side, from one
+// normalised input, which is cheaper to compute again than to keep:
+//
+//   norm, Q, K, V, scores ...    ->    norm, V, K  |  norm, Q, scores ...
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Schedule/Schedule.h"
+#include "Transforms/Utils/StepOrder.h"
+#include "Transforms/Utils/ViewBuilder.h"
+
+using namespace mlir;
+using namespace memplan;
+
+namespace {
+/// A product of two temporaries, one of whose matrices is by far the largest.
+struct LargeProduct {
+  /// The factor that has no part in the largest matrix's rows.
+  const Buffer *held;
+  /// Whether the largest is the output, as scores are.
+  bool makesScores;
+};
+
+class KeyOrder {
+public:
+  explicit KeyOrder(BlockSteps &blockSteps)
+      : blockSteps(blockSteps), precedence(blockSteps),
+        stages(blockSteps.size(), -1) {}
+
+  void visit(int position);
+  void repeatSharedValues();
+
+  BlockSteps &blockSteps;
+  Precedence precedence;
+  Order order;
+
+private:
+  /// For each step, how many attentions have their keys by then.
+  std::vector<int> stages;
+  int stage = 0;
+  int64_t keyBytes = kMaxBytes;
+};
+} // namespace
+
+static std::optional<LargeProduct> matchLargeProduct(BlockSteps &blockSteps,
+                                                     int position) {
+  constexpr int64_t kRatio = 2, kLeastElements = 1 << 16;
+  const std::optional<Nest> &nest = blockSteps[position].nest;
+  if (!nest || !nest->isStatic() || nest->getWork().multiplyAdds == 0)
+    return std::nullopt;
+  SmallVector<const NestOperand *> factors;
+  for (const NestOperand &input : nest->inputs)
+    if (input.getType() && input.getType().hasStaticShape() &&
+        blockSteps.getBuffers().get(input.value).isTemporary())
+      factors.push_back(&input);
+  const NestOperand &output = nest->outputs.front();
+  std::optional<Subscript> address = nest->getAddress(output);
+  if (factors.size() < 2 || !address || address->getLoops().empty())
+    return std::nullopt;
+  auto count = [](const NestOperand *it) {
+    return it->getType().getNumElements();
+  };
+  llvm::stable_sort(
+      factors, [&](auto *lhs, auto *rhs) { return count(lhs) > count(rhs); });
+  auto getBuffer = [&](const NestOperand *it) {
+    return &blockSteps.getBuffers().get(it->value);
+  };
+  if (count(factors[0]) >= std::max(kRatio * count(&output), kLeastElements))
+    return LargeProduct{getBuffer(factors[1]), false};
+  if (count(&output) < std::max(kRatio * count(factors[0]), kLeastElements))
+    return std::nullopt;
+  for (const NestOperand *factor : factors)
+    for (const Subscript &subscript : factor->subscripts)
+      if (subscript.factors[address->getLoops().back()])
+        return LargeProduct{getBuffer(factor), true};
+  return std::nullopt;
+}
+
+/// Runs each step as late as its users allow.
+void KeyOrder::visit(int position) {
+  if (stages[position] >= 0)
+    return;
+  std::optional<LargeProduct> product = matchLargeProduct(blockSteps, position);
+  SmallVector<int, 4> earlier = precedence.before[position];
+  llvm::sort(earlier);
+  for (int other : earlier)
+    if (product && product->held->writes.contains(other))
+      visit(other);
+  if (product && product->makesScores) {
+    ++stage;
+    keyBytes = std::min(keyBytes, product->held->bytes);
+  }
+  // The op that starts a sum stays next to it.
+  std::stable_partition(earlier.begin(), earlier.end(), [&](int other) {
+    const Step &step = blockSteps[other];
+    return !step.nest || !step.nest->isElementwise() ||
+           llvm::none_of(
+               blockSteps[position].effects, [&](const BufferEffect &effect) {
+                 return effect.writes && effect.buffer->getFirst() == other;
+               });
+  });
+  for (int other : earlier)
+    visit(other);
+  stages[position] = stage;
+  order.push_back(position);
+}
+
+/// Makes a value again for the queries, if its large inputs live on anyway.
+void KeyOrder::repeatSharedValues() {
+  std::vector<int> ranks(order.size());
+  for (auto [rank, position] : llvm::enumerate(order))
+    ranks[position] = rank;
+  for (int position = 0; position < blockSteps.size(); ++position) {
+    Buffer *value = blockSteps.getProducedValue(position);
+    if (!value || value->bytes < keyBytes)
+      continue;
+    SmallVector<int> late;
+    for (int reader : llvm::drop_begin(value->uses))
+      if (stages[reader] > stages[position])
+        late.push_back(reader);
+    if (late.empty() || late.size() + 1 == value->uses.size())
+      continue;
+    llvm::sort(late, [&](int lhs, int rhs) { return ranks[lhs] < ranks[rhs]; });
+    int64_t kept = 0;
+    bool mayChange = false;
+    for (const BufferEffect &effect : blockSteps[position].effects) {
+      if (effect.buffer == value)
+        continue;
+      auto isLater = [&](int other) {
+        return ranks[other] >= ranks[late.front()];
+      };
+      kept +=
+          llvm::any_of(effect.buffer->uses, isLater) ? 0 : effect.buffer->bytes;
+      mayChange |= llvm::any_of(effect.buffer->writes, [&](int other) {
+        return ranks[other] > ranks[position] && !isLater(other);
+      });
+    }
+    if (mayChange || 4 * kept > value->bytes)
+      continue;
+    SmallVector<Operation *> users = {
+        OpBuilder(blockSteps[late.front()].op).clone(*blockSteps[position].op)};
+    for (int reader : late)
+      users.push_back(blockSteps[reader].op);
+    renewInterval(value->getPlainInterval(), users);
+  }
+}
+
+bool schedule::putKeysFirst(BlockSteps &blockSteps) {
+  if (llvm::none_of(llvm::seq(blockSteps.size()), [&](int position) {
+        std::optional<LargeProduct> product =
+            matchLargeProduct(blockSteps, position);
+        return product && product->makesScores;
+      }))
+    return false;
+  KeyOrder search(blockSteps);
+  for (int position = 0; position < blockSteps.size(); ++position)
+    if (search.precedence.after[position].empty() ||
+        blockSteps[position].effects.isBarrier)
+      search.visit(position);
+  applyOrder(blockSteps, search.order);
+  search.repeatSharedValues();
+  return true;
+}
