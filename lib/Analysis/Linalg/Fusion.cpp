@@ -228,8 +228,7 @@ LogicalResult Fusion::append(Nest epilogue) {
   return add(std::move(epilogue), false);
 }
 
-/// The step that starts the sums of the one at `position`, if it can wait.
-static std::optional<int> findInit(BlockSteps &blockSteps, int position) {
+std::optional<int> memplan::findInit(BlockSteps &blockSteps, int position) {
   const Buffer &sums = blockSteps.getBuffers().get(
       blockSteps[position].nest->outputs.front().value);
   auto use = sums.uses.find(position);

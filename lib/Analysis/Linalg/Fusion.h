@@ -44,6 +44,9 @@ private:
   unsigned anchor = 0;
 };
 
+/// The step that starts the sums of the one at `position`, if it can wait.
+std::optional<int> findInit(BlockSteps &blockSteps, int position);
+
 /// Steps of a block that can be a fusion, once the init stands by the others.
 struct FusedSteps {
   llvm::SmallVector<int> positions;

@@ -36,8 +36,9 @@ static double getBandwidth(double bytes) {
 Costs::Costs(BlockSteps &blockSteps, const Footprints &footprints,
              BackEnd backEnd)
     : blockSteps(blockSteps), footprints(footprints),
-      isJoined(blockSteps.size() + 1), liveBefore(blockSteps.size() + 2),
-      bornBefore(blockSteps.size() + 1), innerTrips(blockSteps.size(), 1) {
+      isJoined(blockSteps.size() + 1), isFused(isJoined),
+      liveBefore(blockSteps.size() + 2), bornBefore(blockSteps.size() + 1),
+      innerTrips(blockSteps.size(), 1) {
   for (int position = 0; position < blockSteps.size(); ++position)
     if (blockSteps[position].nest)
       totalTime += getTime(*blockSteps[position].nest);
@@ -46,8 +47,12 @@ Costs::Costs(BlockSteps &blockSteps, const Footprints &footprints,
                   : std::clamp(totalTime / kStartsInModel, kLeastStartTime,
                                kMostStartTime);
   keepSumsInRegisters(backEnd);
+  liveBytes = blockSteps.getLiveBytes();
   for (const Buffer &buffer : blockSteps.getBuffers().getAll())
     if (!buffer.uses.empty()) {
+      auto [begin, end] = getSpan(buffer);
+      liveBytes.add(begin, buffer.getFirst(), buffer.bytes);
+      liveBytes.add(buffer.getLast() + 1, end, buffer.bytes);
       liveBefore[buffer.getFirst() + 1] += buffer.bytes;
       liveBefore[buffer.getLast() + 1] -= buffer.bytes;
       bornBefore[buffer.getFirst() + 1] += buffer.bytes;
@@ -71,10 +76,37 @@ void Costs::keepSumsInRegisters(BackEnd backEnd) {
       isJoined[later] =
           later == earlier + 1 &&
           (!isPooling || !blockSteps[later].nest->isElementwise());
-    if (backEnd != BackEnd::User && !isPooling)
-      for (Buffer *buffer : fused.registers)
-        blockSteps.discount(*buffer);
+    if (backEnd == BackEnd::User || isPooling)
+      continue;
+    for (Buffer *buffer : fused.registers)
+      blockSteps.discount(*buffer);
+    for (int position : llvm::drop_begin(fused.positions))
+      isFused[position] = isJoined[position];
   }
+}
+
+bool Costs::breaksFusion(Overlay overlay) const {
+  for (int position : overlay.output->writes)
+    while (isFused[position])
+      if (blockSteps[--position].effects.find(overlay.input))
+        return true;
+  return false;
+}
+
+std::pair<int, int> Costs::getSpan(const Buffer &buffer) const {
+  int begin = buffer.getFirst(), end = buffer.getLast() + 1;
+  // Where one takes another's bytes, the two count once.
+  auto isOverlaid = [&](int position) {
+    std::optional<Overlay> overlay = blockSteps.getOverlay(position);
+    return overlay && (overlay->input == &buffer || overlay->output == &buffer);
+  };
+  if (!isOverlaid(begin))
+    while (isFused[begin])
+      --begin;
+  if (!isOverlaid(end - 1))
+    while (isFused[end])
+      ++end;
+  return {begin, end};
 }
 
 /// Looks for the shortest stream that makes a window of every buffer that is
@@ -150,8 +182,9 @@ int64_t Costs::getPeak(const Stream &stream, const Timing &timing,
     if (nests && innerWindows.contains(&buffer))
       bytes /= innerTrips[buffer.getFirst()];
     whole += perElement * window.getCarried() - buffer.bytes;
-    changes[buffer.getFirst() - begin] += bytes;
-    changes[buffer.getLast() + 1 - begin] -= bytes;
+    auto [first, last] = getSpan(buffer);
+    changes[std::max(first, begin) - begin] += bytes;
+    changes[std::min(last, end) - begin] -= bytes;
     if (window.getCarried() == 0)
       plainWindows[&buffer] = bytes;
   }

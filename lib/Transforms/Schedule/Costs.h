@@ -29,10 +29,14 @@ public:
   double getTotalTime() const { return totalTime; }
   /// Whether a group may start at this step.
   bool isCut(int position) const { return !isJoined[position]; }
+  /// Whether a fused sum would write to the memory that it still reads.
+  bool breaksFusion(Overlay overlay) const;
   llvm::ArrayRef<InnerStream> getInnerStreams() const { return innerStreams; }
 
-  /// The bytes that are live from before a step until it, or longer.
-  int64_t getLiveBefore(int position) const { return liveBefore[position]; }
+  /// The most bytes that are live in a half-open run of steps that run whole.
+  int64_t getPeak(int begin, int end) const {
+    return liveBytes.getPeak(begin, end);
+  }
   /// The most that are live while `stream` runs, and its inner ones if `nests`.
   int64_t getPeak(const Stream &stream, const Timing &timing, bool nests) const;
   double getExtraTime(const Stream &stream, const Timing &timing,
@@ -40,6 +44,9 @@ public:
 
 private:
   void keepSumsInRegisters(BackEnd backEnd);
+  /// The half-open run of steps in which a buffer is live. Fused ones run as
+  /// one.
+  std::pair<int, int> getSpan(const Buffer &buffer) const;
   void findInnerStream(int last, unsigned loop, int64_t bytes);
   void findInnerStreams();
 
@@ -48,6 +55,11 @@ private:
   double totalTime = 0, startTime = 0;
   /// Whether each step is fused with the one before it.
   std::vector<bool> isJoined;
+  /// The same, where its results then stay in registers.
+  std::vector<bool> isFused;
+  LiveBytes liveBytes;
+  /// The bytes that are live from before each step until it or longer, and all
+  /// that are born before it.
   std::vector<int64_t> liveBefore, bornBefore;
   llvm::SmallVector<InnerStream> innerStreams;
   /// The trips of the inner stream that each step is in.

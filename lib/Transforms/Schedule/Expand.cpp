@@ -181,8 +181,9 @@ struct SchedulePass : memplan::impl::SchedulePassBase<SchedulePass> {
         blocks.push_back(block);
     });
     for (Block *block : blocks) {
-      if (BlockSteps steps(*block, calls, symbols, true); putKeysFirst(steps))
-        eraseUnusedViews(block->getParentOp());
+      for (auto *prepare : {putKeysFirst, gatherSums})
+        if (BlockSteps steps(*block, calls, symbols, true); prepare(steps))
+          eraseUnusedViews(block->getParentOp());
       BlockSteps steps(*block, calls, symbols, true);
       numBlocks += formGroups(steps, {backEnd, goal, extraTime / 100.0});
     }

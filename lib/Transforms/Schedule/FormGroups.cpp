@@ -66,8 +66,7 @@ GroupChooser::GroupChooser(BlockSteps &blockSteps, const Aim &aim)
       options(blockSteps.size() + 1) {
   for (int position = 0; position < blockSteps.size(); ++position)
     if (!footprints[position])
-      floor = std::max(
-          floor, blockSteps.getLiveBytes().getPeak(position, position + 1));
+      floor = std::max(floor, costs.getPeak(position, position + 1));
 }
 
 /// The next smaller of 1, 2, 3, 4, 6, 8, 12 and so on.
@@ -78,8 +77,7 @@ static int64_t getSmallerTile(int64_t tile) {
 
 void GroupChooser::addOptions(const Stream &stream, bool nests) {
   const Member &last = stream.getMembers().front();
-  int64_t lowest =
-      blockSteps.getLiveBytes().getPeak(stream.getBegin(), stream.getEnd());
+  int64_t lowest = costs.getPeak(stream.getBegin(), stream.getEnd());
   int64_t tile = llvm::divideCeilSigned(last.range, 2);
   for (; tile > 0 && lowest > floor; tile = getSmallerTile(tile)) {
     std::optional<Timing> timing = stream.getTiming(tile);
@@ -96,7 +94,8 @@ void GroupChooser::addOptions(const Stream &stream, bool nests) {
     option.peak = costs.getPeak(stream, *timing, nests);
     if (option.peak < lowest)
       options[stream.getEnd()].push_back(option);
-    if (std::optional<Overlay> overlay = stream.findReplacement(*timing)) {
+    if (std::optional<Overlay> overlay = stream.findReplacement(*timing);
+        overlay && !costs.breaksFusion(*overlay)) {
       // The output then keeps all of the input's bytes for as long as it lives.
       option.kept = overlay->input->bytes - overlay->output->bytes;
       option.peak -= overlay->output->bytes;
@@ -189,14 +188,14 @@ void GroupChooser::apply(const Option &option, int end, int64_t &id) {
 }
 
 bool GroupChooser::run() {
-  const LiveBytes &liveBytes = blockSteps.getLiveBytes();
-  int64_t low = floor, high = liveBytes.getPeak();
+  int64_t whole = costs.getPeak(0, blockSteps.size());
+  int64_t low = floor, high = whole;
   if (high <= floor)
     return false;
   for (int end = 1; end <= blockSteps.size(); ++end) {
-    options[end].push_back({end - 1, liveBytes.getPeak(end - 1, end)});
+    options[end].push_back({end - 1, costs.getPeak(end - 1, end)});
     if (footprints[end - 1] && costs.isCut(end) &&
-        liveBytes.getPeak(std::max(end - kMostSteps, 0), end) > floor)
+        costs.getPeak(std::max(end - kMostSteps, 0), end) > floor)
       addStreams(end);
   }
   while (low < high) {
@@ -209,7 +208,7 @@ bool GroupChooser::run() {
   if (!hasGoal) {
     // The last few bytes are the dearest.
     high += high / 64;
-    if (high > liveBytes.getPeak() - liveBytes.getPeak() / 8)
+    if (high > whole - whole / 8)
       return false;
   }
   std::vector<const Option *> chosen = findFastest(high);

@@ -18,9 +18,9 @@ using namespace memplan;
 namespace {
 /// A product of two temporaries, one of whose matrices is by far the largest.
 struct LargeProduct {
-  /// The factor that has no part in the largest matrix's rows.
+  /// The factor that every row of the output needs: keys, or values.
   const Buffer *held;
-  /// Whether the largest is the output, as scores are.
+  /// Whether its long side is the output's, and not the sum's.
   bool makesScores;
 };
 
@@ -28,7 +28,10 @@ class KeyOrder {
 public:
   explicit KeyOrder(BlockSteps &blockSteps)
       : blockSteps(blockSteps), precedence(blockSteps),
-        stages(blockSteps.size(), -1) {}
+        stages(blockSteps.size(), -1), isSideInput(blockSteps.size()),
+        isSearched(blockSteps.size()) {}
+
+  void findSideInputs(int64_t bytes);
 
   void visit(int position);
   void repeatSharedValues();
@@ -38,8 +41,11 @@ public:
   Order order;
 
 private:
+  void visitSideInputs(int position);
+
   /// For each step, how many attentions have their keys by then.
   std::vector<int> stages;
+  std::vector<bool> isSideInput, isSearched;
   int stage = 0;
   int64_t keyBytes = kMaxBytes;
 };
@@ -68,15 +74,61 @@ static std::optional<LargeProduct> matchLargeProduct(BlockSteps &blockSteps,
   auto getBuffer = [&](const NestOperand *it) {
     return &blockSteps.getBuffers().get(it->value);
   };
-  if (count(factors[0]) >= std::max(kRatio * count(&output), kLeastElements))
-    return LargeProduct{getBuffer(factors[1]), false};
-  if (count(&output) < std::max(kRatio * count(factors[0]), kLeastElements))
+  unsigned columns = address->getLoops().back();
+  auto givesColumns = [&](const NestOperand *factor) {
+    return llvm::any_of(factor->subscripts, [&](const Subscript &subscript) {
+      return subscript.factors[columns];
+    });
+  };
+  if (count(factors[0]) >= std::max(kRatio * count(&output), kLeastElements)) {
+    if (!givesColumns(factors[0]))
+      return LargeProduct{getBuffer(factors[1]), false};
+    // There are only a few queries.
+    return LargeProduct{getBuffer(factors[0]),
+                        count(&output) > count(factors[1])};
+  }
+  auto keys = llvm::find_if(factors, givesColumns);
+  if (keys == factors.end() ||
+      count(&output) < std::max(kRatio * count(factors[0]), kLeastElements))
     return std::nullopt;
-  for (const NestOperand *factor : factors)
-    for (const Subscript &subscript : factor->subscripts)
-      if (subscript.factors[address->getLoops().back()])
-        return LargeProduct{getBuffer(factor), true};
-  return std::nullopt;
+  return LargeProduct{getBuffer(*keys), true};
+}
+
+/// Marks the steps that make values of less than `bytes` from others of their
+/// kind: positions, rotations and masks. They would cut a stream in two.
+void KeyOrder::findSideInputs(int64_t bytes) {
+  for (int position = 0; position < blockSteps.size(); ++position)
+    isSideInput[position] = llvm::all_of(
+        blockSteps[position].effects, [&](const BufferEffect &effect) {
+          const Buffer &buffer = *effect.buffer;
+          if (!buffer.isTemporary())
+            return !effect.writes;
+          // The start of a sum is only as small as the sum's other operands.
+          auto isSmall = [&](int writer) {
+            return writer < position ? bool(isSideInput[writer])
+                                     : llvm::all_of(
+                                           blockSteps[writer].effects,
+                                           [&](const BufferEffect &other) {
+                                             return other.buffer->bytes < bytes;
+                                           });
+          };
+          return llvm::all_of(buffer.writes, isSmall);
+        });
+}
+
+/// Visits those that the step at `position` depends on.
+void KeyOrder::visitSideInputs(int position) {
+  for (SmallVector<int> open = {position}; !open.empty();)
+    for (int other : precedence.before[open.pop_back_val()]) {
+      if (stages[other] >= 0 || isSearched[other])
+        continue;
+      isSearched[other] = true;
+      if (isSideInput[other])
+        visit(other);
+      else if (!matchLargeProduct(blockSteps, other) ||
+               matchLargeProduct(blockSteps, other)->makesScores)
+        open.push_back(other);
+    }
 }
 
 /// Runs each step as late as its users allow.
@@ -86,6 +138,8 @@ void KeyOrder::visit(int position) {
   std::optional<LargeProduct> product = matchLargeProduct(blockSteps, position);
   SmallVector<int, 4> earlier = precedence.before[position];
   llvm::sort(earlier);
+  if (product && !product->makesScores)
+    visitSideInputs(position);
   for (int other : earlier)
     if (product && product->held->writes.contains(other))
       visit(other);
@@ -149,13 +203,15 @@ void KeyOrder::repeatSharedValues() {
 }
 
 bool schedule::putKeysFirst(BlockSteps &blockSteps) {
-  if (llvm::none_of(llvm::seq(blockSteps.size()), [&](int position) {
-        std::optional<LargeProduct> product =
-            matchLargeProduct(blockSteps, position);
-        return product && product->makesScores;
-      }))
+  int64_t keyBytes = 0;
+  for (int position = 0; position < blockSteps.size(); ++position)
+    if (auto product = matchLargeProduct(blockSteps, position);
+        product && product->makesScores)
+      keyBytes = std::max(keyBytes, product->held->bytes);
+  if (keyBytes == 0)
     return false;
   KeyOrder search(blockSteps);
+  search.findSideInputs(keyBytes / 2);
   for (int position = 0; position < blockSteps.size(); ++position)
     if (search.precedence.after[position].empty() ||
         blockSteps[position].effects.isBarrier)

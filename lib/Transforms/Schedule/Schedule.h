@@ -26,6 +26,10 @@ inline constexpr double kFreeTime = 0.08;
 /// which can then run in tiles with all that follows them.
 bool putKeysFirst(BlockSteps &blockSteps);
 
+/// Leaves nothing between a sum, its start and the maps of its results, so that
+/// no group parts them.
+bool gatherSums(BlockSteps &blockSteps);
+
 /// Puts runs of steps in groups with loop schedules, for the lowest peak that
 /// the aim allows, and then for the least time.
 bool formGroups(BlockSteps &blockSteps, const Aim &aim);

@@ -177,7 +177,15 @@ std::optional<Member> Stream::follow(int position) const {
     member->slower = *slower / std::gcd(*faster, *slower);
     return member;
   }
-  return std::nullopt;
+  // A branch that ends here may have the members' source: values beside keys.
+  const int64_t *first =
+      llvm::find_if(nest.ranges, [](int64_t range) { return range > 1; });
+  if (first == nest.ranges.end() || *first != members.front().range ||
+      llvm::any_of(*(*footprints)[position], [&](const Footprint &footprint) {
+        return footprint.isOutput && findBand(footprint.buffer);
+      }))
+    return std::nullopt;
+  return makeMember(position, first - nest.ranges.begin());
 }
 
 /// The member's touches of `buffer`, if all its uses of it are touches.

@@ -18,6 +18,8 @@ struct Technique {
   /// It adds none.
   bool hidesWork = false;
   bool isForCPU = false;
+  /// Whether it may hold more at a sum that the CPU will keep in registers.
+  bool awaitsRegisters = false;
 };
 
 /// Applies techniques to one function, and measures it after each with the

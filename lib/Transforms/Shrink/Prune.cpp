@@ -161,6 +161,10 @@ static bool dropShapeOperands(BlockSteps &blockSteps, int position) {
   return true;
 }
 
+bool shrink::pruneOutputs(BlockSteps &blockSteps, const Tradeoff &) {
+  return dropUnusedOutputs(blockSteps.getBlock());
+}
+
 bool shrink::pruneUnread(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
   bool changed = false;
   for (int position = blockSteps.size() - 1; position >= 0; --position) {
@@ -174,5 +178,5 @@ bool shrink::pruneUnread(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
               narrow(blockSteps, buffer, tradeoff.backEnd);
     }
   }
-  return dropUnusedOutputs(blockSteps.getBlock()) || changed;
+  return changed;
 }

@@ -27,8 +27,10 @@ using namespace mlir;
 using namespace memplan;
 using namespace memplan::shrink;
 
-static bool orderForTiles(BlockSteps &blockSteps, const Tradeoff &) {
-  return schedule::putKeysFirst(blockSteps);
+/// A technique of a step that has no tradeoff to make.
+template <bool (*Apply)(BlockSteps &)>
+static bool always(BlockSteps &blockSteps, const Tradeoff &) {
+  return Apply(blockSteps);
 }
 
 static bool runInTiles(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
@@ -45,25 +47,26 @@ static bool runInTiles(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
                                     buffers.getSymbols(), /*isStrict=*/false));
 }
 
-static bool keepInRegisters(BlockSteps &blockSteps, const Tradeoff &) {
-  return schedule::formFusedGroups(blockSteps);
-}
-
 static constexpr Technique kInPlace = {"in-place", overlayOutputs};
 static constexpr Technique kTechniques[] = {
     {"split", splitLifetimes},
     {.name = "precompute", .apply = precomputeConstants, .isForCPU = true},
     {"fold", foldMovements},
     {"fuse", fuseElementwise},
+    {"prune", pruneOutputs},
     {"prune", pruneUnread},
     {.name = "layout", .apply = putChannelsLast, .isForCPU = true},
-    {"write-through", writeThrough},
+    {.name = "write-through", .apply = writeThrough, .awaitsRegisters = true},
     {"reorder", reorderSteps},
     {.name = "recompute", .apply = recomputeValues, .costsWork = true},
-    {"tile", orderForTiles},
+    {"tile", always<schedule::putKeysFirst>},
+    {"tile", pruneUnread},
+    {.name = "tile",
+     .apply = always<schedule::gatherSums>,
+     .awaitsRegisters = true},
     {.name = "tile", .apply = runInTiles, .hidesWork = true},
     {.name = "registers",
-     .apply = keepInRegisters,
+     .apply = always<schedule::formFusedGroups>,
      .hidesWork = true,
      .isForCPU = true},
     kInPlace};

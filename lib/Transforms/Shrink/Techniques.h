@@ -31,7 +31,10 @@ bool splitLifetimes(BlockSteps &blockSteps, const Tradeoff &);
 
 /// Computes at compile time the small values that follow from weights alone.
 bool precomputeConstants(BlockSteps &blockSteps, const Tradeoff &);
-/// Leaves out the results, and the parts of results, that nothing reads.
+/// Leaves out the results of an op that nothing reads.
+bool pruneOutputs(BlockSteps &blockSteps, const Tradeoff &);
+
+/// Leaves out the parts of results that nothing reads.
 bool pruneUnread(BlockSteps &blockSteps, const Tradeoff &);
 /// Stores images with their channels innermost, as vector code wants them.
 bool putChannelsLast(BlockSteps &blockSteps, const Tradeoff &);

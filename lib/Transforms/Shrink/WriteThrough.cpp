@@ -59,8 +59,9 @@ namespace {
 /// Moves one input of an elementwise step into that step's output.
 class Forwarder {
 public:
-  Forwarder(BlockSteps &blockSteps, int position, Buffer &source)
-      : blockSteps(blockSteps), position(position),
+  Forwarder(BlockSteps &blockSteps, int position, Buffer &source,
+            BackEnd backEnd)
+      : blockSteps(blockSteps), position(position), backEnd(backEnd),
         nest(*blockSteps[position].nest), output(nest.outputs.front()),
         source(source), target(blockSteps.getBuffers().get(output.value)) {}
 
@@ -76,6 +77,7 @@ private:
 
   BlockSteps &blockSteps;
   int position;
+  BackEnd backEnd;
   const Nest &nest;
   const NestOperand &output;
   Buffer &source, &target;
@@ -135,6 +137,9 @@ bool Forwarder::findsPlaceFree() {
 }
 
 bool Forwarder::addsToPeak() const {
+  // A pad's border is little, once its rows are a window.
+  if (backEnd == BackEnd::CPU && fill && 2 * source.bytes >= target.bytes)
+    return false;
   SmallVector<BlockSteps::Edit> edits;
   for (int use : source.uses) {
     BufferEffects effects = blockSteps[use].effects;
@@ -149,11 +154,19 @@ bool Forwarder::addsToPeak() const {
 LogicalResult Forwarder::run() {
   // From one whole temporary to another is an overlay, which is verified.
   bool isOverlay = target.isTemporary() && nest.covers(output) && !isCopy();
-  if (isOverlay || !linesUp() || !findsPlaceFree() || addsToPeak())
+  // Going where it is copied to, such as into a pad, saves that copy as well.
+  bool isCopiedElsewhere = !isCopy() && llvm::any_of(source.uses, [&](int use) {
+    return isa_and_present<memref::CopyOp>(blockSteps[use].op) &&
+           !source.writes.contains(use);
+  });
+  if (isOverlay || isCopiedElsewhere || !linesUp() || !findsPlaceFree() ||
+      addsToPeak())
     return failure();
   Operation *first = blockSteps[source.getFirst()].op;
   Value place = output.value;
   if (failed(hoistAbove(place, first)))
+    return failure();
+  if (fill && blockSteps[source.getFirst()].effects.isBarrier)
     return failure();
   if (fill) {
     const Nest &filler = *blockSteps[*fill].nest;
@@ -168,14 +181,16 @@ LogicalResult Forwarder::run() {
   return relocate(blockSteps, source, place, position);
 }
 
-static bool forwardInputs(BlockSteps &blockSteps, int position) {
+static bool forwardInputs(BlockSteps &blockSteps, int position,
+                          BackEnd backEnd) {
   const Step &step = blockSteps[position];
   if (!step.nest || !step.nest->isElementwise())
     return false;
   for (const BufferEffect &effect : llvm::to_vector(step.effects))
     if (effect.buffer->isTemporary() && !effect.writes &&
         effect.buffer->getFirst() < position &&
-        succeeded(Forwarder(blockSteps, position, *effect.buffer).run()))
+        succeeded(
+            Forwarder(blockSteps, position, *effect.buffer, backEnd).run()))
       return true;
   return false;
 }
@@ -199,10 +214,10 @@ static bool reuseDonated(BlockSteps &blockSteps, Buffer &donated) {
   }
 }
 
-bool shrink::writeThrough(BlockSteps &blockSteps, const Tradeoff &) {
+bool shrink::writeThrough(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
   bool changed = false;
   for (int position = blockSteps.size() - 1; position >= 0; --position)
-    changed |= forwardInputs(blockSteps, position);
+    changed |= forwardInputs(blockSteps, position, tradeoff.backEnd);
 
   // The caller may look at a donated argument that the program itself writes.
   Block &block = blockSteps.getBlock();
