@@ -9,7 +9,20 @@ using namespace mlir;
 using namespace memplan;
 
 InFlightDiagnostic memplan::emitKind(Location loc, Kind kind) {
-  return emitError(loc) << "[" << StringRef(getName(kind)) << "] ";
+  InFlightDiagnostic error = emitError(loc);
+  error.getUnderlyingDiagnostic()->getMetadata().emplace_back(
+      static_cast<unsigned>(kind));
+  error << "[" << StringRef(getName(kind)) << "] ";
+  return error;
+}
+
+std::optional<Kind> memplan::getKind(Diagnostic &diagnostic) {
+  ArrayRef<DiagnosticArgument> metadata = diagnostic.getMetadata();
+  if (metadata.empty() ||
+      metadata.front().getKind() !=
+          DiagnosticArgument::DiagnosticArgumentKind::Unsigned)
+    return std::nullopt;
+  return static_cast<Kind>(metadata.front().getAsUnsigned());
 }
 
 void memplan::attachRemedy(InFlightDiagnostic &error, Kind kind) {

@@ -10,6 +10,9 @@ namespace memplan {
 /// Starts an error with `[kind] `.
 mlir::InFlightDiagnostic emitKind(mlir::Location loc, Kind kind);
 
+/// The kind that `emitKind` gave a diagnostic, if it did.
+std::optional<Kind> getKind(mlir::Diagnostic &diagnostic);
+
 /// Adds a note that says what to do about an error of this kind.
 void attachRemedy(mlir::InFlightDiagnostic &error, Kind kind);
 

@@ -1,5 +1,5 @@
 add_memplan_library(MemPlanPipelines
-  Fit.cpp
+  Driver.cpp
   Compile.cpp
   PipelineOptions.cpp
   Pipelines.cpp

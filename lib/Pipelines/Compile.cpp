@@ -1,10 +1,4 @@
 //===- Compile.cpp - From a model to its host and device code -------------===//
-//
-// Only ptxas knows whether a tile fits a thread's registers. Where a kernel
-// spills and has a smaller tile, the whole model is planned again from its
-// source, with that kernel's name in `memplan.spilled`.
-//
-//===----------------------------------------------------------------------===//
 
 #include "Pipelines/Compile.h"
 
@@ -12,7 +6,9 @@
 #include "Backend/CUDA/PTX/DeviceCode.h"
 #include "Backend/Host/HostObject.h"
 #include "Dialect/Records.h"
+#include "Pipelines/Driver.h"
 #include "Pipelines/Stages.h"
+#include "memplan/Passes/Sanitize.h"
 #include "memplan/Pipelines.h"
 #include "memplan/Report.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
@@ -24,8 +20,6 @@
 
 using namespace mlir;
 using namespace memplan;
-
-static constexpr int kMostRetries = 4;
 
 /// In the order of the artifact's kernels.
 static SmallVector<gpu::GPUFuncOp> getPlacedKernels(ModuleOp placed) {
@@ -68,6 +62,58 @@ static void embedBinary(gpu::GPUModuleOp device,
   device.erase();
 }
 
+using Spills = SmallVector<RegisterSpill>;
+
+static FailureOr<Spills> lowerForGPU(ModuleOp module, StringRef entry,
+                                     StageRunner run, CompiledModel &model) {
+  const Chip &chip = *getChip(module);
+  FailureOr<GPUProgram> program = convertToNVVM(module, chip, entry, run);
+  if (failed(program))
+    return failure();
+
+  llvm::StringMap<KernelUsage> usage;
+  if (auto devices = module.getOps<gpu::GPUModuleOp>(); !devices.empty()) {
+    auto compiled = compileDeviceCode(*devices.begin(), chip, *program);
+    if (failed(compiled))
+      return failure();
+    usage = std::move(*compiled);
+    embedBinary(*devices.begin(), program->artifact.modules.front());
+  }
+  model.program = std::move(static_cast<HostProgram &>(*program));
+
+  Spills spills;
+  for (auto [index, kernel] :
+       llvm::enumerate(getPlacedKernels(*model.placed))) {
+    auto found = usage.find(model.program.artifact.kernels[index].name);
+    if (found == usage.end())
+      continue;
+    auto [registers, spillBytes, stackBytes] = found->second;
+    kUsageAttr.set(kernel, UsageAttr::get(module.getContext(), registers,
+                                          spillBytes, stackBytes));
+    if (spillBytes > 0)
+      spills.push_back({kernel, spillBytes});
+  }
+  return spills;
+}
+
+static FailureOr<Spills> lowerModel(ModuleOp module, const PlanOptions &options,
+                                    StageRunner run, CompiledModel &model) {
+  model.placed = module.clone();
+  OpPassManager sanitizer(ModuleOp::getOperationName());
+  addSanitizeStage(sanitizer, options);
+  if (failed(run(sanitizer, module)))
+    return failure();
+  if (targetsGPU(options))
+    return lowerForGPU(module, options.entry, run, model);
+
+  FailureOr<HostProgram> program = cpu::convertToLLVM(
+      module, options.entry, {options.cpu, options.threads}, run);
+  if (failed(program))
+    return failure();
+  model.program = std::move(*program);
+  return Spills();
+}
+
 namespace {
 class CompilePass : public PassWrapper<CompilePass, OperationPass<ModuleOp>> {
 public:
@@ -96,140 +142,26 @@ public:
   void runOnOperation() override {
     // Our own back ends lay data out as their processors do.
     getOperation()->removeAttr(DLTIDialect::kDataLayoutAttrName);
-    CompiledModel model;
-    if (failed(targetsGPU(options) ? compileForGPU(model)
-                                   : compileForCPU(model)))
-      return signalPassFailure();
-    if (result)
-      *result = std::move(model);
+    auto run = [this](OpPassManager &pm, ModuleOp module) {
+      return runPipeline(pm, module);
+    };
+    auto lower = [&](ModuleOp module, CompiledModel &model) {
+      return lowerModel(module, options, run, model);
+    };
+    if (failed(drive(getOperation(), options, run, lower, result)))
+      signalPassFailure();
   }
 
 private:
-  /// The kernels that spill, and how many bytes.
-  using Spills = SmallVector<std::pair<gpu::GPUFuncOp, int64_t>>;
-
-  auto getRunner() {
-    return
-        [this](OpPassManager &pm, ModuleOp op) { return runPipeline(pm, op); };
-  }
-  LogicalResult place(CompiledModel &model);
-  LogicalResult compileForCPU(CompiledModel &model);
-  LogicalResult compileForGPU(CompiledModel &model);
-  FailureOr<Spills> attempt(CompiledModel &model);
-  LogicalResult reportUsage(CompiledModel &model, const Spills &spills);
-
   PlanOptions options;
   CompiledModel *result;
 };
 } // namespace
 
-LogicalResult CompilePass::place(CompiledModel &model) {
-  OpPassManager stages(ModuleOp::getOperationName());
-  buildPlacePipeline(stages, options);
-  if (failed(runPipeline(stages, getOperation())))
-    return failure();
-  model.placed = getOperation().clone();
-  OpPassManager sanitizer(ModuleOp::getOperationName());
-  addSanitizeStage(sanitizer, options);
-  return runPipeline(sanitizer, getOperation());
-}
-
-LogicalResult CompilePass::compileForCPU(CompiledModel &model) {
-  if (failed(place(model)))
-    return failure();
-  FailureOr<HostProgram> program =
-      cpu::convertToLLVM(getOperation(), options.entry,
-                         {options.cpu, options.threads}, getRunner());
-  if (succeeded(program))
-    model.program = std::move(*program);
-  return program;
-}
-
-FailureOr<CompilePass::Spills> CompilePass::attempt(CompiledModel &model) {
-  ModuleOp module = getOperation();
-  if (failed(place(model)))
-    return failure();
-  const Chip &chip = *getChip(module);
-  FailureOr<GPUProgram> program =
-      convertToNVVM(module, chip, options.entry, getRunner());
-  if (failed(program))
-    return failure();
-
-  llvm::StringMap<KernelUsage> usage;
-  if (auto devices = module.getOps<gpu::GPUModuleOp>(); !devices.empty()) {
-    auto compiled = compileDeviceCode(*devices.begin(), chip, *program);
-    if (failed(compiled))
-      return failure();
-    usage = std::move(*compiled);
-    embedBinary(*devices.begin(), program->artifact.modules.front());
-  }
-  model.program = std::move(static_cast<HostProgram &>(*program));
-
-  Spills spills;
-  for (auto [index, kernel] :
-       llvm::enumerate(getPlacedKernels(*model.placed))) {
-    auto found = usage.find(model.program.artifact.kernels[index].name);
-    if (found == usage.end())
-      continue;
-    auto [registers, spillBytes, stackBytes] = found->second;
-    kUsageAttr.set(kernel, UsageAttr::get(&getContext(), registers, spillBytes,
-                                          stackBytes));
-    if (spillBytes > 0)
-      spills.emplace_back(kernel, spillBytes);
-  }
-  return spills;
-}
-
-/// Counts one more spill for each kernel that has a smaller tile to try.
-static bool
-askForSmallerTiles(ModuleOp source,
-                   ArrayRef<std::pair<gpu::GPUFuncOp, int64_t>> spills) {
-  NamedAttrList counts(kSpilledAttr.get(source));
-  bool asked = false;
-  for (auto [kernel, bytes] : spills) {
-    if (!kCanShrinkAttr.isSet(kernel))
-      continue;
-    auto count = dyn_cast_if_present<IntegerAttr>(counts.get(kernel.getName()));
-    counts.set(kernel.getName(), Builder(source).getI64IntegerAttr(
-                                     count ? count.getInt() + 1 : 1));
-    asked = true;
-  }
-  kSpilledAttr.set(source, counts.getDictionary(source.getContext()));
-  return asked;
-}
-
-LogicalResult CompilePass::compileForGPU(CompiledModel &model) {
-  ModuleOp module = getOperation();
-  OwningOpRef<ModuleOp> source = module.clone();
-  FailureOr<Spills> spills = attempt(model);
-  for (int retry = 0; retry < kMostRetries && succeeded(spills) &&
-                      askForSmallerTiles(*source, *spills);
-       ++retry) {
-    OwningOpRef<ModuleOp> copy = source->clone();
-    module.getBodyRegion().takeBody(copy->getBodyRegion());
-    module->setAttrs(copy.get()->getAttrDictionary());
-    // The first attempt has made every remark and warning.
-    ScopedDiagnosticHandler onlyErrors(&getContext(), [](Diagnostic &message) {
-      return success(message.getSeverity() != DiagnosticSeverity::Error);
-    });
-    spills = attempt(model);
-  }
-  return failed(spills) ? failure() : reportUsage(model, *spills);
-}
-
-LogicalResult CompilePass::reportUsage(CompiledModel &model,
-                                       const Spills &spills) {
-  for (auto [kernel, bytes] : spills)
-    emitWarning(kernel.getLoc())
-        << "kernel '" << kernel.getName() << "' spills " << bytes
-        << " bytes of registers to local memory";
-  if (llvm::Error error = updateReport(*model.placed, options))
-    return emitError(getOperation().getLoc()) << toString(std::move(error));
-  return success();
-}
-
 void memplan::addCompilePass(OpPassManager &pm, const PlanOptions &options,
                              CompiledModel *result) {
+  if (targetsGPU(options))
+    pm.addPass(createReviewKernelsPass());
   pm.addPass(std::make_unique<CompilePass>(options, result));
 }
 

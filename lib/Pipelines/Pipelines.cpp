@@ -2,9 +2,8 @@
 
 #include "memplan/Pipelines.h"
 
+#include "Pipelines/Driver.h"
 #include "Pipelines/Stages.h"
-#include "Report/Reporter.h"
-#include "Support/Nesting.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Sanitize.h"
 #include "memplan/Passes/ToMemRef.h"
@@ -31,13 +30,10 @@ struct PlacePass : PassWrapper<PlacePass, OperationPass<ModuleOp>> {
   }
 
   void runOnOperation() override {
-    if (failed(checkNesting(getOperation())))
-      return signalPassFailure();
     auto run = [&](OpPassManager &pm, ModuleOp module) {
       return runPipeline(pm, module);
     };
-    auto place = [&] { return fitBuffers(getOperation(), options, run); };
-    if (failed(planAndReport(getOperation(), options, place)))
+    if (failed(drive(getOperation(), options, run)))
       signalPassFailure();
   }
 

@@ -118,10 +118,3 @@ void memplan::addSanitizeStage(OpPassManager &pm, const PlanOptions &options) {
   if (options.sanitize)
     pm.addPass(createSanitizePass({kRedZoneBytes}));
 }
-
-LogicalResult memplan::placeBuffers(ModuleOp module, const PlanOptions &options,
-                                    StageRunner run, ShrinkAim aim) {
-  OpPassManager pm(ModuleOp::getOperationName());
-  addPlaceStages(pm, options, aim);
-  return run(pm, module);
-}

@@ -17,9 +17,10 @@ using StageRunner = llvm::function_ref<mlir::LogicalResult(
 /// Whether the target's linalg ops become CUDA kernels.
 bool targetsGPU(const PlanOptions &options);
 
-/// How far `shrink=max` goes.
+/// How far shrinking goes.
 struct ShrinkAim {
-  /// No more work is traded once this few bytes are live.
+  /// If not zero, any time is traded until this few bytes are live, and no
+  /// more.
   int64_t goal = 0;
   /// The most arithmetic that may be added, in percent.
   unsigned extraWork = 20;
@@ -32,16 +33,6 @@ void addPlaceStages(mlir::OpPassManager &pm, const PlanOptions &options,
 /// Adds the sanitizer, if it is asked for. It comes after the report, since it
 /// adds intervals that are no part of the plan.
 void addSanitizeStage(mlir::OpPassManager &pm, const PlanOptions &options);
-
-/// Runs the placing stages once.
-mlir::LogicalResult placeBuffers(mlir::ModuleOp module,
-                                 const PlanOptions &options, StageRunner run,
-                                 ShrinkAim aim = {});
-
-/// Runs them as often as it takes to fit the capacity, if there is one, and to
-/// do no worse than without shrinking.
-mlir::LogicalResult fitBuffers(mlir::ModuleOp module,
-                               const PlanOptions &options, StageRunner run);
 
 } // namespace memplan
 

@@ -62,34 +62,23 @@ static bool canRunInRegisters(const Nest &nest) {
 }
 
 namespace {
-/// Elements counted from the start of `base`.
+/// Elements counted from the base of `start`, without its multiples of values.
 struct Place {
-  Value base;
+  ViewOffset start;
   Subscript address;
 };
 } // namespace
 
-/// The base is the root, or the nearest view that has a dynamic offset.
 static std::optional<Place> findPlace(const Nest &nest,
                                       const NestOperand &operand) {
-  Place place{operand.value, Subscript(nest.ranges.size())};
+  Place place{getViewOffset(operand.value), Subscript(nest.ranges.size())};
+  place.address.constant = place.start.constant;
   for (auto [subscript, stride] : llvm::zip(
            operand.subscripts, operand.getType().getStridesAndOffset().first)) {
     if (ShapedType::isDynamic(stride) && !subscript.isZero())
       return std::nullopt;
     if (!subscript.isZero())
       place.address.add(subscript, stride);
-  }
-  for (; isPlainView(place.base.getDefiningOp());
-       place.base = place.base.getDefiningOp()->getOperand(0)) {
-    auto slice = place.base.getDefiningOp<memref::SubViewOp>();
-    if (!slice)
-      continue;
-    SmallVector<int64_t> strides =
-        slice.getSourceType().getStridesAndOffset().first;
-    if (!slice.getOffsets().empty() || ShapedType::isDynamicShape(strides))
-      break;
-    place.address.constant += linearize(slice.getStaticOffsets(), strides);
   }
   return place;
 }
@@ -100,7 +89,8 @@ bool Fusion::areSame(const NestOperand &lhs, const NestOperand &rhs) const {
     return lhs.getType() && lhs.value == rhs.value;
   std::optional<Place> left = findPlace(getAnchor(), lhs);
   std::optional<Place> right = findPlace(getAnchor(), rhs);
-  return left && right && left->base == right->base &&
+  return left && right && left->start.base == right->start.base &&
+         left->start.factors == right->start.factors &&
          left->address == right->address;
 }
 

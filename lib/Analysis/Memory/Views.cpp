@@ -3,6 +3,7 @@
 #include "Analysis/Memory/Views.h"
 
 #include "memplan/Dialect/MemPlan.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -39,6 +40,48 @@ int64_t memplan::getStaticOffset(Value buffer) {
   auto type = dyn_cast<MemRefType>(buffer.getType());
   return type && type.isStrided() ? type.getStridesAndOffset().second
                                   : ShapedType::kDynamic;
+}
+
+static void addMultiple(ViewOffset &offset, OpFoldResult index, int64_t factor,
+                        int depth = 0) {
+  // Unsigned arithmetic wraps, as an index does.
+  auto times = [&](int64_t value) -> int64_t {
+    return static_cast<uint64_t>(value) * factor;
+  };
+  if (std::optional<int64_t> constant = getConstantIntValue(index)) {
+    offset.constant = static_cast<uint64_t>(offset.constant) + times(*constant);
+    return;
+  }
+  constexpr int kDeepest = 4;
+  auto value = cast<Value>(index);
+  Operation *op = depth < kDeepest ? value.getDefiningOp() : nullptr;
+  if (isa_and_present<arith::AddIOp>(op)) {
+    for (Value operand : op->getOperands())
+      addMultiple(offset, operand, factor, depth + 1);
+    return;
+  }
+  if (isa_and_present<arith::MulIOp>(op))
+    if (std::optional<int64_t> scale = getConstantIntValue(op->getOperand(1)))
+      return addMultiple(offset, op->getOperand(0), times(*scale), depth + 1);
+  offset.factors[value] = static_cast<uint64_t>(offset.factors[value]) + factor;
+}
+
+ViewOffset memplan::getViewOffset(Value view) {
+  ViewOffset offset;
+  offset.base = view;
+  for (; isPlainView(offset.base.getDefiningOp());
+       offset.base = offset.base.getDefiningOp()->getOperand(0)) {
+    auto slice = offset.base.getDefiningOp<memref::SubViewOp>();
+    if (!slice)
+      continue;
+    SmallVector<int64_t> strides =
+        slice.getSourceType().getStridesAndOffset().first;
+    if (ShapedType::isDynamicShape(strides))
+      break;
+    for (auto [index, stride] : llvm::zip(slice.getMixedOffsets(), strides))
+      addMultiple(offset, index, stride);
+  }
+  return offset;
 }
 
 BaseAddress memplan::getBase(Value buffer) {

@@ -34,6 +34,17 @@ struct BaseAddress {
 /// Looks through views, and from an interval to the one that it lies `over`.
 BaseAddress getBase(mlir::Value buffer);
 
+/// Where a view starts, in elements from the start of `base`: a constant, and
+/// multiples of values.
+struct ViewOffset {
+  /// The root, or the nearest slice of something with dynamic strides.
+  mlir::Value base;
+  int64_t constant = 0;
+  llvm::SmallDenseMap<mlir::Value, int64_t, 2> factors;
+};
+
+ViewOffset getViewOffset(mlir::Value view);
+
 /// Whether the op's result starts where its source does.
 bool keepsStart(mlir::Operation *op);
 

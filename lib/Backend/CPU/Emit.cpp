@@ -19,7 +19,7 @@ using namespace memplan;
 using namespace memplan::cpu;
 
 /// Handing less work than this to another thread takes longer than doing it.
-static constexpr double kLeastWorkForTask = 1 << 15;
+static constexpr double kLeastWorkForTask = 1 << 12;
 
 namespace {
 struct Version {
@@ -257,7 +257,8 @@ LogicalResult cpu::emitKernels(HostBuilder &builder, ModuleOp module,
     if (function.getName().starts_with(kKernelPrefix))
       approximateMath(function);
   // Weights that are only read in panels must not be stored as well.
-  for (Operation *op : llvm::reverse(collectHostOps<Operation *>(module)))
+  auto ops = collectHostOps<Operation *>(module);
+  for (Operation *op : llvm::reverse(ops))
     if (op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
         isOpTriviallyDead(op))
       op->erase();

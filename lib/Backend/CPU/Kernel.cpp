@@ -4,6 +4,7 @@
 
 #include "Analysis/Memory/Alignment.h"
 #include "Analysis/Memory/Views.h"
+#include "Backend/CPU/Weights.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -160,17 +161,18 @@ double Kernel::estimateExtent(ArrayRef<unsigned> loops) const {
 bool Kernel::canPack(const Slot &slot) const {
   return slot.global && !depth.empty() && slot.isInAnchor &&
          slot.varies(depth) && !slot.element.isInteger(1) &&
-         getStaticOffset(slot.operand->value) != kDynamic &&
          llvm::all_of(llvm::seq(ranges.size()),
                       [&](size_t loop) {
                         return slot.strides[loop] == 0 ||
                                (slot.strides[loop] > 0 && ranges[loop] > 0);
                       }) &&
          // A window over a constant would be stored once for each tap.
-         llvm::all_of(
-             slot.operand->subscripts, [&](const Subscript &subscript) {
-               return subscript.isEvenlySpaced(fusion.getAnchor().ranges);
-             });
+         llvm::all_of(slot.operand->subscripts,
+                      [&](const Subscript &subscript) {
+                        return subscript.isEvenlySpaced(
+                            fusion.getAnchor().ranges);
+                      }) &&
+         WeightTiles::of(*this, slot);
 }
 
 /// Roughly the cycles for each iteration, with lanes along that loop.

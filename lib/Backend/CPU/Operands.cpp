@@ -1,6 +1,7 @@
 //===- Operands.cpp - Where a kernel's operands lie -----------------------===//
 
 #include "Backend/CPU/Operands.h"
+#include "Analysis/Memory/Alignment.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -59,6 +60,14 @@ FailureOr<Operands> Operands::build(HostBuilder &builder, const Kernel &kernel,
       return failure();
     pointer.start = builder.getAddress(memref::GetGlobalOp::create(
         builder, weights->global.getType(), weights->global.getName()));
+    if (const WeightTiles &tiles = weights->tiles; tiles.trip)
+      pointer.start = builder.offsetBy(
+          pointer.start,
+          builder.multiply(
+              builder.createOrFold<arith::SubIOp>(
+                  builder.toWord(tiles.trip), builder.getWord(tiles.firstTrip)),
+              builder.getWord(weights->tileElements *
+                              getElementSize(slot.element))));
     pointer.panelLanes = weights->panelLanes;
     for (int64_t stride : weights->strides)
       pointer.strides.push_back(builder.getWord(stride));

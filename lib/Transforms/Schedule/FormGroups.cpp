@@ -62,7 +62,8 @@ GroupChooser::GroupChooser(BlockSteps &blockSteps, const Aim &aim)
     : blockSteps(blockSteps), footprints(findFootprints(blockSteps)),
       costs(blockSteps, footprints, aim.backEnd), hasGoal(aim.goal > 0),
       floor(hasGoal ? aim.goal : kLeastPeak),
-      allowedTime(aim.extraTime * costs.getTotalTime()),
+      allowedTime(hasGoal ? std::numeric_limits<double>::max()
+                          : aim.extraTime * costs.getTotalTime()),
       options(blockSteps.size() + 1) {
   for (int position = 0; position < blockSteps.size(); ++position)
     if (!footprints[position])

@@ -10,7 +10,7 @@ namespace memplan::schedule {
 
 struct Aim {
   BackEnd backEnd = BackEnd::User;
-  /// A peak that is low enough.
+  /// If not zero, a peak that is low enough, and worth any time.
   int64_t goal = 0;
   /// The time that may be added, as a share of the block's.
   double extraTime = 0;

@@ -9,6 +9,7 @@
 #include "Transforms/Shrink/Techniques.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -28,6 +29,21 @@ static Attribute getUniformValue(const NestOperand &input,
                                         : value;
 }
 
+/// Upstream folds neither of these, which every batch normalisation has.
+static Attribute foldRounded(Operation &op, Attribute operand) {
+  auto number = dyn_cast<FloatAttr>(operand);
+  Type type = op.getResultTypes().front();
+  if (!number || !isa<Float32Type, Float64Type>(number.getType()))
+    return nullptr;
+  double value = number.getValueAsDouble();
+  if (isa<math::RsqrtOp>(op))
+    return FloatAttr::get(type, 1 / std::sqrt(value));
+  auto narrow = dyn_cast<arith::TruncFOp>(op);
+  return narrow && !narrow.getRoundingmode() && type.isF32()
+             ? FloatAttr::get(type, value)
+             : nullptr;
+}
+
 Attribute shrink::foldBody(Block &body, DenseMap<Value, Attribute> known) {
   auto get = [&](Value value) {
     Attribute constant = known.lookup(value);
@@ -43,6 +59,11 @@ Attribute shrink::foldBody(Block &body, DenseMap<Value, Attribute> known) {
     if (op.getNumRegions() || op.getNumResults() != 1 ||
         isa<linalg::IndexOp>(op) || llvm::is_contained(operands, nullptr))
       return nullptr;
+    if (Attribute rounded =
+            operands.empty() ? nullptr : foldRounded(op, operands.front())) {
+      known[op.getResult(0)] = rounded;
+      continue;
+    }
     // A folder may change the op that it is given.
     OwningOpRef<Operation *> copy = op.clone();
     SmallVector<OpFoldResult> results;

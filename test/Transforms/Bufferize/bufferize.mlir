@@ -70,11 +70,10 @@ func.func @buffers_are_left_alone() {
 
 // -----
 
-// CHECK-LABEL: @unbounded_temporary_is_freed
-// CHECK: %[[TEMPORARY:.*]] = memref.alloc(%
-// CHECK: memref.dealloc %[[TEMPORARY]]
-// CHECK-NEXT: return
-func.func @unbounded_temporary_is_freed(%x: tensor<?xf32>, %i: index) -> f32 {
+// Import frees those that it does not plan.
+// CHECK-LABEL: @temporary_is_marked
+// CHECK: memref.alloc(%{{.*}} memplan.temporary}
+func.func @temporary_is_marked(%x: tensor<?xf32>, %i: index) -> f32 {
   %y = math.exp %x : tensor<?xf32>
   %element = tensor.extract %y[%i] : tensor<?xf32>
   return %element : f32

@@ -16,7 +16,7 @@ func.func @scalar(%x: f32) {
 
 // -----
 
-// expected-error @+1 {{donating an argument needs an entry: 0 functions are public}}
+// expected-error @+1 {{donating an argument needs an entry: the module defines no func.func}}
 module {}
 
 // -----

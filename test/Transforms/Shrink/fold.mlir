@@ -1,5 +1,5 @@
 // RUN: memplan-opt %s -memplan-import \
-// RUN:   '-memplan-shrink=skip=split,fuse,write-through,reorder,in-place' \
+// RUN:   '-memplan-shrink=back-end=cuda skip=split,fuse,write-through,reorder,in-place' \
 // RUN:   -memplan-assign -memplan-verify | FileCheck %s
 
 !w = memref<8x16xf32>

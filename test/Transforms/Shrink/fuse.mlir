@@ -1,5 +1,5 @@
 // RUN: memplan-opt %s -memplan-import \
-// RUN:   '-memplan-shrink=skip=fold,write-through,reorder' \
+// RUN:   '-memplan-shrink=back-end=cuda skip=fold,write-through,reorder' \
 // RUN:   -memplan-assign -memplan-verify | FileCheck %s
 
 !v = memref<64xf32>

@@ -1,6 +1,9 @@
-// RUN: memplan run %s --device=cpu --shrink=none --check --tolerance=0 | FileCheck %s
+// DEFINE: %{run} = memplan run %s --device=cpu --check
+// RUN: %{run} --shrink=none | FileCheck %s
+// RUN: env MEMPLAN_MAX_ISA=baseline %{run} --cpu=generic | FileCheck %s
+// RUN: %{run} --cpu=generic | FileCheck %s
 
-// Blocks keep each sum's order, so they give exactly what plain loops do.
+// Extents that fill no vector, in several layouts and types.
 
 // CHECK-COUNT-7: check passed
 

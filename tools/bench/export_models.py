@@ -14,7 +14,7 @@ import timm
 import torch
 import transformers
 
-sys.path.append(str(Path(__file__).resolve().parents[3] / "docs/examples/pytorch"))
+sys.path.append(str(Path(__file__).resolve().parents[2] / "docs/examples/pytorch"))
 from export import export
 
 TOKENS = 128

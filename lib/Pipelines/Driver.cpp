@@ -1,0 +1,259 @@
+//===- Driver.cpp - Try choices, and keep the best outcome ----------------===//
+//
+// Shrinking judges by the bytes that are live, but the plan has the last word:
+// alignment, fragments and scratch come later. And only ptxas knows whether a
+// tile fits a thread's registers. So whole plans are made from the source, and
+// compared, cheapest first.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Pipelines/Driver.h"
+
+#include "Dialect/Diagnostics.h"
+#include "Dialect/Pools.h"
+#include "Dialect/Records.h"
+#include "Report/Reporter.h"
+#include "Support/Nesting.h"
+
+#include <thread>
+
+using namespace mlir;
+using namespace memplan;
+
+/// Plans aimed at the capacity, before the one that gives all it has.
+static constexpr int kAimedAttempts = 2;
+static constexpr int kSmallerTileAttempts = 4;
+
+namespace {
+struct Choices {
+  ShrinkLevel level;
+  ShrinkAim aim = {};
+  /// How often each kernel has spilled, and so how far its tile gives way.
+  DictionaryAttr spilled = {};
+};
+
+struct Outcome {
+  Choices choices;
+  OwningOpRef<ModuleOp> plan;
+  std::vector<Diagnostic> diagnostics;
+  bool isLegal = false;
+  /// The largest workspace, if planning came that far.
+  int64_t bytes = kMaxBytes;
+  /// Whether no function needs more than is live in it without shrinking.
+  bool beatsUnshrunk = true;
+
+  OwningOpRef<ModuleOp> lowered;
+  CompiledModel model;
+  SmallVector<RegisterSpill> spills;
+
+  Diagnostic *findViolation(Kind kind);
+  /// Lower is better.
+  std::tuple<bool, int64_t, int64_t> getRank() const;
+};
+
+class Driver {
+public:
+  Driver(ModuleOp module, const PlanOptions &options, StageRunner run,
+         Lowering lowering)
+      : module(module), options(options), run(run), lowering(lowering) {}
+
+  /// Leaves the best plan in the module.
+  LogicalResult search();
+
+  Outcome best;
+
+private:
+  void collect(Outcome &outcome, function_ref<LogicalResult()> work);
+  Outcome attempt(Choices choices);
+  void lower(Outcome &outcome);
+  void consider(Outcome other);
+  void fitCapacity();
+  void fitRegisters();
+
+  ModuleOp module;
+  OwningOpRef<ModuleOp> source;
+  const PlanOptions &options;
+  StageRunner run;
+  Lowering lowering;
+  int attempts = 0;
+};
+} // namespace
+
+Diagnostic *Outcome::findViolation(Kind kind) {
+  auto found = llvm::find_if(
+      diagnostics, [&](Diagnostic &it) { return getKind(it) == kind; });
+  return found == diagnostics.end() ? nullptr : &*found;
+}
+
+std::tuple<bool, int64_t, int64_t> Outcome::getRank() const {
+  int64_t spilled = 0;
+  for (const RegisterSpill &spill : spills)
+    spilled += spill.bytes;
+  return {!isLegal, spilled, bytes};
+}
+
+static void moveContents(ModuleOp from, ModuleOp to) {
+  to.getBodyRegion().takeBody(from.getBodyRegion());
+  to->setDiscardableAttrs(from->getDiscardableAttrDictionary());
+}
+
+/// Passes run only on the module that was given, so its contents take turns.
+static OwningOpRef<ModuleOp> takeContents(ModuleOp from) {
+  ModuleOp holder = ModuleOp::create(from.getLoc(), from.getName());
+  moveContents(from, holder);
+  return holder;
+}
+
+static void readFigures(Outcome &outcome, StringRef entry) {
+  SymbolTableCollection symbols;
+  std::optional<int64_t> largest;
+  outcome.plan->walk([&](SummaryOp summary) {
+    auto pool = dyn_cast_if_present<PoolOp>(
+        lookupOutward(summary, summary.getPoolAttr(), &symbols));
+    if (!pool || !pool.isWorkspace() || !summary.getFunction())
+      return;
+    if (!outcome.isLegal || entry.empty() || summary.getFunction() == entry)
+      largest = std::max(largest.value_or(0), summary.getEnd());
+    Operation *function =
+        lookupOutward(summary, summary.getFunctionAttr(), &symbols);
+    if (ShrinkAttr record = kShrinkAttr.get(function))
+      outcome.beatsUnshrunk &= summary.getPeak() <= record.getBefore();
+  });
+  outcome.bytes = largest.value_or(kMaxBytes);
+}
+
+void Driver::collect(Outcome &outcome, function_ref<LogicalResult()> work) {
+  // Other threads may be at work on other modules.
+  ScopedDiagnosticHandler handler(
+      module.getContext(),
+      [&, self = std::this_thread::get_id()](Diagnostic &diagnostic) {
+        if (std::this_thread::get_id() != self)
+          return failure();
+        outcome.diagnostics.push_back(std::move(diagnostic));
+        return success();
+      });
+  outcome.isLegal = succeeded(work());
+}
+
+Outcome Driver::attempt(Choices choices) {
+  if (attempts++ > 0)
+    moveContents(*OwningOpRef<ModuleOp>(source->clone()), module);
+  if (choices.spilled)
+    kSpilledAttr.set(module, choices.spilled);
+  PlanOptions changed = options;
+  changed.shrink = choices.level;
+  OpPassManager stages(ModuleOp::getOperationName());
+  addPlaceStages(stages, changed, choices.aim);
+
+  Outcome outcome{choices};
+  collect(outcome, [&] { return run(stages, module); });
+  outcome.plan = takeContents(module);
+  readFigures(outcome, options.entry);
+  return outcome;
+}
+
+void Driver::lower(Outcome &outcome) {
+  if (!lowering || !outcome.isLegal)
+    return;
+  moveContents(*outcome.plan, module);
+  collect(outcome, [&] {
+    auto spills = lowering(module, outcome.model);
+    outcome.spills = spills.value_or(SmallVector<RegisterSpill>());
+    return LogicalResult(spills);
+  });
+  outcome.lowered = takeContents(module);
+  outcome.plan = std::move(outcome.model.placed);
+}
+
+void Driver::consider(Outcome other) {
+  if (other.getRank() < best.getRank())
+    best = std::move(other);
+}
+
+void Driver::fitCapacity() {
+  int64_t capacity = *options.capacity, goal = std::max<int64_t>(capacity, 1);
+  for (int round = 0; round < kAimedAttempts && !best.isLegal; ++round) {
+    // Tiles alone come first, since they add no work.
+    Outcome aimed =
+        attempt({round == 0 ? ShrinkLevel::Free : ShrinkLevel::Max, {goal}});
+    // What the plan needed beyond the goal, the next must leave room for.
+    goal = std::max<int64_t>(
+        goal - std::min(aimed.bytes - capacity, goal) - capacity / 32, 1);
+    consider(std::move(aimed));
+  }
+  if (!best.isLegal)
+    consider(attempt({ShrinkLevel::Max, {/*goal=*/1, /*extraWork=*/1000}}));
+  if (Diagnostic *error = best.findViolation(Kind::DeploymentCapacityExceeded))
+    error->attachNote() << best.bytes
+                        << " bytes is the smallest workspace that shrinking "
+                           "reached, with tiling and recomputing allowed";
+}
+
+/// Counts one more spill for each kernel that has a smaller tile to try.
+static Choices askForSmallerTiles(const Outcome &outcome) {
+  Choices choices = outcome.choices;
+  NamedAttrList counts(choices.spilled);
+  for (auto [kernel, bytes] : outcome.spills) {
+    if (!kCanShrinkAttr.isSet(kernel))
+      continue;
+    auto count = dyn_cast_if_present<IntegerAttr>(counts.get(kernel.getName()));
+    counts.set(kernel.getName(), Builder(kernel).getI64IntegerAttr(
+                                     count ? count.getInt() + 1 : 1));
+    choices.spilled = counts.getDictionary(kernel.getContext());
+  }
+  return choices;
+}
+
+void Driver::fitRegisters() {
+  Choices tried = best.choices, next = askForSmallerTiles(best);
+  for (int round = 0;
+       round < kSmallerTileAttempts && next.spilled != tried.spilled; ++round) {
+    Outcome other = attempt(tried = next);
+    lower(other);
+    next = askForSmallerTiles(other);
+    consider(std::move(other));
+  }
+}
+
+LogicalResult Driver::search() {
+  bool shrinks = options.shrink != ShrinkLevel::None;
+  if (shrinks || (lowering && targetsGPU(options)))
+    source = module.clone();
+  best = attempt({options.shrink, {}, kSpilledAttr.get(module)});
+  if (shrinks && !best.beatsUnshrunk)
+    consider(attempt({ShrinkLevel::None}));
+  if (shrinks && options.capacity &&
+      best.findViolation(Kind::DeploymentCapacityExceeded))
+    fitCapacity();
+  lower(best);
+  fitRegisters();
+  // Each attempt wrote its own problem to the file.
+  if (attempts > 1 && !options.exportProblem.empty())
+    attempt(best.choices);
+
+  moveContents(*best.plan, module);
+  for (Diagnostic &diagnostic : best.diagnostics)
+    module.getContext()->getDiagEngine().emit(std::move(diagnostic));
+  for (auto [kernel, bytes] : best.spills)
+    emitWarning(kernel.getLoc())
+        << "kernel '" << kernel.getName() << "' spills " << bytes
+        << " bytes of registers to local memory";
+  return success(best.isLegal);
+}
+
+LogicalResult memplan::drive(ModuleOp module, const PlanOptions &options,
+                             StageRunner run, Lowering lower,
+                             CompiledModel *model) {
+  if (failed(checkNesting(module)))
+    return failure();
+  Driver driver(module, options, run, lower);
+  if (failed(planAndReport(module, options, [&] { return driver.search(); })))
+    return failure();
+  if (!lower)
+    return success();
+  driver.best.model.placed = takeContents(module);
+  moveContents(*driver.best.lowered, module);
+  if (model)
+    *model = std::move(driver.best.model);
+  return success();
+}
