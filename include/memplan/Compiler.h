@@ -20,7 +20,7 @@
 namespace memplan {
 
 /// What `compileModel` writes.
-enum class Emit : uint8_t { Library, MLIR, Placed, PTX, Cubin };
+enum class Emit : uint8_t { Library, MLIR, Placed, PTX, Cubin, Object };
 
 enum class WeightsPlacement : uint8_t {
   /// Inside the library up to 256 MiB, and beside it above that.
@@ -59,12 +59,12 @@ struct CompilerOptions : PlanOptions {
 
   Emit emit = Emit::Library;
   WeightsPlacement weights = WeightsPlacement::Auto;
+  /// The section of an object's weights, if that is not `.rodata`.
+  std::string weightsSection;
   /// Keeps what the simulator runs in a library.
   bool bitcode = true;
 
   DeviceKind device = DeviceKind::Auto;
-  /// Of a made-up input's dynamic dimensions; by default small, and in bounds.
-  std::optional<int64_t> dynamicSize;
   /// The relative error that a check allows, in place of each element type's.
   std::optional<double> tolerance;
   bool profile = false;

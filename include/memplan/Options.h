@@ -62,6 +62,8 @@ struct PlanOptions {
   std::vector<unsigned> donate;
   /// The bound of each dynamic dimension of an entry's arguments that has none.
   std::optional<int64_t> dynamicBound;
+  /// A size for each such dimension, at which the report gives the workspace.
+  std::optional<int64_t> dynamicSize;
   WorkspaceMode workspace = WorkspaceMode::Alloc;
   /// Makes an unplanned temporary an error, for targets with no heap.
   bool requirePlanned = false;
@@ -71,6 +73,8 @@ struct PlanOptions {
 
   /// The processor of host code: generic, native or LLVM's name.
   std::string cpu = "generic";
+  /// Its family, if that is not this machine's.
+  std::string triple;
   /// The most CPU threads that the plan has scratch for.
   unsigned threads = 1;
 

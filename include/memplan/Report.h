@@ -86,6 +86,27 @@ struct Saving {
   int64_t bytes = 0, extraMultiplyAdds = 0, extraOperations = 0;
 };
 
+/// Ops that run in one loop, a tile at a time.
+struct PlannedGroup {
+  int64_t id = 0, ops = 0, tile = 0, trips = 0;
+  /// The rows that one trip hands to the next.
+  int64_t carriedBytes = 0;
+  std::string location;
+};
+
+/// How the workspace follows the size of every dynamic dimension.
+struct Scaling {
+  /// The sizes that the other figures are for, and whether those are bounds.
+  std::vector<int64_t> plannedSizes;
+  bool isBounded = true;
+  /// Near those sizes, and without padding.
+  std::string formula;
+  /// Pairs of a size and the workspace.
+  std::vector<std::pair<int64_t, int64_t>> curve;
+  /// The largest size that is within the limits, if there are any.
+  std::optional<int64_t> longest;
+};
+
 /// docs/reports.md gives the meaning of each figure.
 struct Plan {
   /// Both are empty for a bare placement problem.
@@ -93,6 +114,13 @@ struct Plan {
   int64_t workspaceBytes = 0, liveBoundBytes = 0;
   bool optimal = false;
   int64_t weightsBytes = 0, appendedBytes = 0, reservedBytes = 0;
+  int64_t stateBytes = 0, multiplyAdds = 0, extraMultiplyAdds = 0;
+  /// Each of these is there only where it applies, and is known.
+  std::optional<int64_t> launches, workspaceBytesAtSize, transferredBytes;
+  std::optional<int64_t> stackBytes, codeBytes;
+  std::optional<Scaling> scaling;
+  std::vector<PlannedGroup> groups;
+
   /// The entry's pools come first.
   std::vector<PlannedPool> pools;
   std::vector<KernelFigures> kernels;

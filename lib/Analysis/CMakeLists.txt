@@ -3,6 +3,7 @@ add_memplan_library(MemPlanAnalysis
   BufferFlow.cpp
   Calls.cpp
   Completion.cpp
+  ControlFlow.cpp
   ElementAccess.cpp
   Lifetimes.cpp
   Linalg/Chain.cpp
@@ -19,11 +20,13 @@ add_memplan_library(MemPlanAnalysis
   Memory/BufferEffects.cpp
   Memory/Headroom.cpp
   Memory/LiveBytes.cpp
+  Memory/StandIn.cpp
   Memory/Views.cpp
   Ownership.cpp
   SizeBounds.cpp
   Sizes.cpp
   Timeline.cpp
+  Uniformity.cpp
   Uses.cpp
   WarpPattern.cpp
   MLIR LINK MemPlanDialect

@@ -3,6 +3,7 @@
 #include "Analysis/Sizes.h"
 
 #include "memplan/Dialect/MemPlan.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -171,6 +172,35 @@ Size Sizes::computeQuotient(Operation *op) {
   return derive(op, range, divisor.least > 0);
 }
 
+Size Sizes::computeAffine(Operation *op) {
+  AffineMap map = cast<affine::AffineApplyOp>(op).getAffineMap();
+  // An inexact quotient has only a range.
+  using Part = std::pair<std::optional<Size>, SizeRange>;
+  auto evaluate = [&](auto &self, AffineExpr expr) -> Part {
+    std::optional<Size> size;
+    if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+      size = constant.getValue();
+    else if (auto dim = dyn_cast<AffineDimExpr>(expr))
+      size = get(op->getOperand(dim.getPosition()));
+    else if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+      size = get(op->getOperand(map.getNumDims() + symbol.getPosition()));
+    if (size)
+      return {size, getRange(*size)};
+    auto [lhs, left] = self(self, cast<AffineBinaryOpExpr>(expr).getLHS());
+    auto [rhs, right] = self(self, cast<AffineBinaryOpExpr>(expr).getRHS());
+    if (lhs && rhs && expr.getKind() == AffineExprKind::Add)
+      size = *lhs + *rhs;
+    else if (lhs && rhs && expr.getKind() == AffineExprKind::Mul)
+      size = *lhs * *rhs;
+    else if (lhs && rhs && expr.getKind() != AffineExprKind::Mod &&
+             left.least >= 0 && right.least > 0)
+      size = lhs->divideExactly(*rhs);
+    return {size, size ? getRange(*size) : SizeRange()};
+  };
+  std::optional<Size> size = evaluate(evaluate, map.getResult(0)).first;
+  return size ? *size : derive(op, {}, map.getResult(0).isPureAffine());
+}
+
 Size Sizes::computeComparison(Operation *op) {
   using Predicate = arith::CmpIPredicate;
   Predicate predicate = cast<arith::CmpIOp>(op).getPredicate();
@@ -231,6 +261,7 @@ Size Sizes::compute(Operation *op) {
       .Case([&](arith::IndexCastOp cast) {
         return operand(0) * (cast.getIn().getType().isInteger(1) ? -1 : 1);
       })
+      .Case([&](affine::AffineApplyOp) { return computeAffine(op); })
       .Case([&](arith::AddIOp) { return operand(0) + operand(1); })
       .Case([&](arith::SubIOp) { return operand(0) - operand(1); })
       .Case([&](arith::MulIOp) { return operand(0) * operand(1); })

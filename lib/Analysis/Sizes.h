@@ -13,6 +13,7 @@
 #define MEMPLAN_ANALYSIS_SIZES_H
 
 #include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 #include <map>
 
@@ -66,6 +67,11 @@ public:
   /// Whether `size` follows from the function's arguments, at no risk.
   bool isKnownOnEntry(const Size &size) const;
 
+  /// The most that `size` is, with a symbol for each dynamic dimension of the
+  /// function's arguments. It never shrinks as they grow. Null if not known.
+  mlir::AffineExpr getExtent(const Size &size,
+                             mlir::FunctionOpInterface function);
+
   /// What has been built at one point, for later ops there to use.
   using Built = std::map<std::pair<Size, const void *>, mlir::Value>;
   mlir::Value build(mlir::OpBuilder &builder, mlir::Location loc,
@@ -85,6 +91,9 @@ private:
   Size addVariable(Variable variable);
   Size derive(mlir::Operation *op, SizeRange range, bool isSafe = true);
   Size compute(mlir::Operation *op);
+  Size computeAffine(mlir::Operation *op);
+  mlir::AffineExpr computeExtent(unsigned index,
+                                 mlir::FunctionOpInterface function);
   Size computeQuotient(mlir::Operation *op);
   Size computeComparison(mlir::Operation *op);
   Size computeDim(mlir::Value memref, int64_t dim);
@@ -94,6 +103,7 @@ private:
                             unsigned index, Built &built);
 
   std::vector<Variable> variables;
+  llvm::DenseMap<unsigned, mlir::AffineExpr> extents;
   /// A scalar is its own dimension 0.
   llvm::DenseMap<std::pair<mlir::Value, int64_t>, Size> known;
   /// By an op's name and attributes, and the sizes that it takes.

@@ -63,6 +63,18 @@ static LogicalResult verifyIntervalShape(IntervalOp op) {
       return emitKind(op.getLoc(), Kind::InvalidSize)
              << "a dimension of " << describeBuffer(op) << " has a bound of "
              << bound;
+  if (std::optional<AffineMap> extents = op.getExtents()) {
+    ScalingAttr scaling =
+        kScalingAttr.get(op->getParentOfType<FunctionOpInterface>());
+    if (!scaling || extents->getNumDims() != 0 ||
+        extents->getNumSymbols() != scaling.getSizes().size() ||
+        extents->getNumResults() != type.getNumDynamicDims() ||
+        !type.getLayout().isIdentity() || op.getSlots())
+      return op.emitOpError(
+          "can have extents only if it is dense and has no slots, with a "
+          "symbol for each size in its function's 'memplan.scaling', and a "
+          "result for each dynamic dimension");
+  }
   return verifySizeIsKnown(op, type, op.getAlignment(), bounds);
 }
 

@@ -6,11 +6,14 @@ add_memplan_library(MemPlanDialect
   Dialect.cpp
   ForeignOps.cpp
   GroupOps.cpp
+  Kernels.cpp
   Layout.cpp
   OpChecks.cpp
   PoolOps.cpp
   Pools.cpp
   Records.cpp
+  Runs.cpp
+  ScaledArena.cpp
   VerifyAttributes.cpp
   MLIR LINK MemPlanRange MemPlanTarget
   )

@@ -91,3 +91,15 @@ std::string memplan::describeBuffer(Operation *buffer) {
     return llvm::formatv("buffer {0}", type);
   return llvm::formatv("buffer '{0}' ({1})", name, type);
 }
+
+LogicalResult memplan::checkIsPlaced(Operation *root) {
+  bool isPlaced = true;
+  root->walk([&](PlaceableOpInterface op) {
+    if (op.getOffset())
+      return;
+    emitError(op.getLoc()) << describeBuffer(op) << " has no offset; run "
+                           << "memplan-assign and memplan-append first";
+    isPlaced = false;
+  });
+  return success(isPlaced);
+}

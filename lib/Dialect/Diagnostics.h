@@ -26,6 +26,9 @@ mlir::InFlightDiagnostic emitViolation(mlir::Location loc,
                                        const Violation &violation, PoolOp pool,
                                        DescriptorOp descriptor = {});
 
+/// Reports each op under `root` that has no offset.
+mlir::LogicalResult checkIsPlaced(mlir::Operation *root);
+
 /// The name that the user gave a buffer, by a label, a symbol or a named
 /// location. It is empty if there is none.
 llvm::StringRef getBufferName(mlir::Operation *buffer);

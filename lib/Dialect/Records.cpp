@@ -36,8 +36,7 @@ ShrinkAttr memplan::readShrinkRecord(Attribute stored) {
                                     getNumber(step, "saved_bytes"),
                                     getNumber(step, "extra_operations"),
                                     getNumber(step, "extra_multiply_adds")));
-  return ShrinkAttr::get(context, getNumber(record, "before"),
-                         getNumber(record, "multiply_adds"), steps);
+  return ShrinkAttr::get(context, getNumber(record, "before"), steps);
 }
 
 PlacementAttr memplan::readPlacementRecord(Attribute stored) {

@@ -99,6 +99,7 @@ static constexpr AttrRule kAttrRules[] = {
      [](Attribute value) {
        return isOneOf(value, {"constant", "texture", "global"});
      }},
+    makeRule(kMultiplyAddsAttr, OnFunction, "an integer"),
     makeRule(kNameAttr, OnAllocation | OnArgument | OnResult | OnGlobal,
              "a string"),
     makeRule(kNoReuseAttr, OnAllocation),
@@ -108,6 +109,7 @@ static constexpr AttrRule kAttrRules[] = {
        return list && llvm::all_of(list, readPlacementRecord);
      }},
     makeRule(kPoolAttr, OnAllocation, "the symbol of a pool"),
+    makeRule(kScalingAttr, OnFunction, "a #memplan.scaling"),
     {kShrinkAttr, OnFunction, "a #memplan.shrink",
      [](Attribute value) { return readShrinkRecord(value) != nullptr; }},
     makeRule(kSourceAttr, OnFunction, "a file's name"),

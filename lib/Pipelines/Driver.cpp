@@ -41,6 +41,8 @@ struct Outcome {
   int64_t bytes = kMaxBytes;
   /// Whether no function needs more than is live in it without shrinking.
   bool beatsUnshrunk = true;
+  /// Whether it is for typical sizes, in place of bounds.
+  bool isOpen = false;
 
   OwningOpRef<ModuleOp> lowered;
   CompiledModel model;
@@ -67,7 +69,8 @@ private:
   Outcome attempt(Choices choices);
   void lower(Outcome &outcome);
   void consider(Outcome other);
-  void fitCapacity();
+  void planFor(int64_t typicalSize);
+  void fitCapacity(int64_t typicalSize);
   void fitRegisters();
 
   ModuleOp module;
@@ -120,6 +123,9 @@ static void readFigures(Outcome &outcome, StringRef entry) {
       outcome.beatsUnshrunk &= summary.getPeak() <= record.getBefore();
   });
   outcome.bytes = largest.value_or(kMaxBytes);
+  for (Operation &op : outcome.plan->getOps())
+    if (ScalingAttr scaling = kScalingAttr.get(&op))
+      outcome.isOpen |= scaling.getOpen();
 }
 
 void Driver::collect(Outcome &outcome, function_ref<LogicalResult()> work) {
@@ -170,19 +176,20 @@ void Driver::consider(Outcome other) {
     best = std::move(other);
 }
 
-void Driver::fitCapacity() {
+void Driver::fitCapacity(int64_t typicalSize) {
   int64_t capacity = *options.capacity, goal = std::max<int64_t>(capacity, 1);
   for (int round = 0; round < kAimedAttempts && !best.isLegal; ++round) {
     // Tiles alone come first, since they add no work.
-    Outcome aimed =
-        attempt({round == 0 ? ShrinkLevel::Free : ShrinkLevel::Max, {goal}});
+    Outcome aimed = attempt({round == 0 ? ShrinkLevel::Free : ShrinkLevel::Max,
+                             {.goal = goal, .typicalSize = typicalSize}});
     // What the plan needed beyond the goal, the next must leave room for.
     goal = std::max<int64_t>(
         goal - std::min(aimed.bytes - capacity, goal) - capacity / 32, 1);
     consider(std::move(aimed));
   }
   if (!best.isLegal)
-    consider(attempt({ShrinkLevel::Max, {/*goal=*/1, /*extraWork=*/1000}}));
+    consider(attempt(
+        {ShrinkLevel::Max, {/*goal=*/1, /*extraWork=*/1000, typicalSize}}));
   if (Diagnostic *error = best.findViolation(Kind::DeploymentCapacityExceeded))
     error->attachNote() << best.bytes
                         << " bytes is the smallest workspace that shrinking "
@@ -215,16 +222,25 @@ void Driver::fitRegisters() {
   }
 }
 
+void Driver::planFor(int64_t typicalSize) {
+  ShrinkAim aim{.typicalSize = typicalSize};
+  best = attempt({options.shrink, aim, kSpilledAttr.get(*source)});
+  if (options.shrink == ShrinkLevel::None)
+    return;
+  if (!best.beatsUnshrunk)
+    consider(attempt({ShrinkLevel::None, aim}));
+  if (options.capacity && best.findViolation(Kind::DeploymentCapacityExceeded))
+    fitCapacity(typicalSize);
+}
+
 LogicalResult Driver::search() {
-  bool shrinks = options.shrink != ShrinkLevel::None;
-  if (shrinks || (lowering && targetsGPU(options)))
-    source = module.clone();
-  best = attempt({options.shrink, {}, kSpilledAttr.get(module)});
-  if (shrinks && !best.beatsUnshrunk)
-    consider(attempt({ShrinkLevel::None}));
-  if (shrinks && options.capacity &&
-      best.findViolation(Kind::DeploymentCapacityExceeded))
-    fitCapacity();
+  source = module.clone();
+  // Without a bound, a limit only says which shapes will be refused on entry.
+  for (int64_t size = ShrinkAim().typicalSize; size > 0; size /= 16) {
+    planFor(size);
+    if (best.isLegal || !best.isOpen)
+      break;
+  }
   lower(best);
   fitRegisters();
   // Each attempt wrote its own problem to the file.

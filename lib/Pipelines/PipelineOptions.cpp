@@ -42,6 +42,8 @@ struct TextOptions : PassPipelineOptions<TextOptions> {
                               desc("Arguments that the entry may overwrite")};
   Option<std::string> dynamicBound{
       *this, "dynamic-bound", desc("The bound of dynamic argument dimensions")};
+  Option<std::string> dynamicSize{*this, "dynamic-size",
+                                  desc("A size to report the workspace at")};
   Option<WorkspaceMode> workspace{
       *this, "workspace", desc("Where the arena comes from"),
       init(WorkspaceMode::Alloc), getWorkspaceValues()};
@@ -110,6 +112,7 @@ FailureOr<PlanOptions> TextOptions::parse(StringRef text,
       failed(readSize(base, options.base, refuse)) ||
       failed(readSize(granule, options.granule, refuse)) ||
       failed(readSize(dynamicBound, options.dynamicBound, refuse)) ||
+      failed(readSize(dynamicSize, options.dynamicSize, refuse)) ||
       failed(readSize(capacity, options.capacity, refuse)))
     return failure();
   return options;

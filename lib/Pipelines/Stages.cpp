@@ -54,14 +54,17 @@ static std::unique_ptr<Pass> createShrinkStage(const PlanOptions &options,
 }
 
 /// From tensors or buffers to intervals.
-static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
+static void addIntervalStages(OpPassManager &pm, const PlanOptions &options,
+                              int64_t typicalSize) {
+  // The sanitizer's red zones, like a global, stay where they were planned.
+  bool scales = !options.sanitize && options.workspace != WorkspaceMode::Global;
   pm.addPass(
       createBufferizePass({llvm::to_vector(options.donate), options.entry}));
   pm.addPass(createPoolsStage(options));
   // A call's frame is always reused, and kernels are launched from the entry.
   pm.addPass(createInlineCallsPass(
       {.all = targetsGPU(options) || options.reuseLimit || options.sanitize,
-       .hasBounds = options.dynamicBound.has_value()}));
+       .hasBounds = scales || options.dynamicBound.has_value()}));
   pm.addPass(createCheckShapesPass());
   if (targetsGPU(options))
     pm.addPass(createOutlineLaunchesPass());
@@ -73,7 +76,9 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options) {
        .planResults =
            options.requirePlanned && options.workspace != WorkspaceMode::Alloc,
        .dynamicBound = options.dynamicBound.value_or(kMaxBytes),
-       .io = options.io}));
+       .io = options.io,
+       .typicalSize = scales ? typicalSize : 0,
+       .capacity = options.capacity.value_or(kMaxBytes)}));
 }
 
 /// From linalg ops on intervals to kernels.
@@ -102,7 +107,7 @@ static void addOffsetStages(OpPassManager &pm, const PlanOptions &options) {
 
 void memplan::addPlaceStages(OpPassManager &pm, const PlanOptions &options,
                              ShrinkAim aim) {
-  addIntervalStages(pm, options);
+  addIntervalStages(pm, options, aim.typicalSize);
   BackEnd backEnd = getBackEnd(options);
   pm.addPass(createExpandPass({backEnd}));
   pm.addPass(createShrinkStage(options, aim));

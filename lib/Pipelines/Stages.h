@@ -24,6 +24,8 @@ struct ShrinkAim {
   int64_t goal = 0;
   /// The most arithmetic that may be added, in percent.
   unsigned extraWork = 20;
+  /// What a dynamic dimension that has no bound is planned for.
+  int64_t typicalSize = 4096;
 };
 
 /// Adds the stages from tensors or buffers to placed, verified IR.

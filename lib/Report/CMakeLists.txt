@@ -5,6 +5,7 @@ add_memplan_library(MemPlanReport
   ReadKernels.cpp
   ReadPlan.cpp
   ReadPools.cpp
+  ReadScaling.cpp
   Report.cpp
   Reporter.cpp
   Text.cpp

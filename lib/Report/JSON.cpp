@@ -124,6 +124,23 @@ static void printSaving(json::OStream &out, const Saving &saving) {
   out.attribute("extra_operations", saving.extraOperations);
 }
 
+static void printGroup(json::OStream &out, const PlannedGroup &group) {
+  out.attribute("id", group.id);
+  out.attribute("location", toText(group.location));
+  out.attribute("ops", group.ops);
+  out.attribute("tile", group.tile);
+  out.attribute("trips", group.trips);
+  out.attribute("carried_bytes", group.carriedBytes);
+}
+
+static void printScaling(json::OStream &out, const Scaling &scaling) {
+  out.attribute("planned_sizes", json::Array(scaling.plannedSizes));
+  out.attribute("bounded", scaling.isBounded);
+  out.attribute("formula", scaling.formula);
+  out.attribute("longest", scaling.longest);
+  printPairs(out, "curve", scaling.curve);
+}
+
 /// What a program has, and a bare placement problem does not.
 static void printProgram(json::OStream &out, const Plan &plan) {
   out.attribute("weights_bytes", plan.weightsBytes);
@@ -134,6 +151,20 @@ static void printProgram(json::OStream &out, const Plan &plan) {
   out.attribute("entry", toText(plan.entry));
   out.attribute("target", toText(plan.target));
   printObjects(out, "savings", plan.savings, printSaving);
+  printObjects(out, "groups", plan.groups, printGroup);
+  out.attribute("state_bytes", plan.stateBytes);
+  out.attribute("multiply_adds", plan.multiplyAdds);
+  out.attribute("extra_multiply_adds", plan.extraMultiplyAdds);
+  for (auto [key, figure] :
+       {std::pair("launches", plan.launches),
+        std::pair("workspace_bytes_at_size", plan.workspaceBytesAtSize),
+        std::pair("transferred_bytes", plan.transferredBytes),
+        std::pair("stack_bytes", plan.stackBytes),
+        std::pair("code_bytes", plan.codeBytes)})
+    if (figure)
+      out.attribute(key, *figure);
+  if (plan.scaling)
+    out.attributeObject("scaling", [&] { printScaling(out, *plan.scaling); });
 }
 
 void memplan::printJSON(const Plan &plan, raw_ostream &os, unsigned indent) {

@@ -3,9 +3,11 @@
 #include "Dialect/Layout.h"
 #include "Dialect/Pools.h"
 #include "Dialect/Records.h"
+#include "Dialect/Runs.h"
 #include "Report/Occupancy.h"
 #include "Report/Readers.h"
 #include "Support/Entry.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Support/DebugStringHelper.h"
 
@@ -24,7 +26,8 @@ std::string memplan::formatLocation(Location loc) {
   return text;
 }
 
-static int64_t countWeightBytes(ModuleOp module) {
+/// The weights if `isConstant`, and otherwise the state.
+static int64_t countGlobalBytes(ModuleOp module, bool isConstant) {
   int64_t bytes = 0;
   auto count = [&](MemRefType type) {
     if (std::optional<Request> request = getRequest(type))
@@ -32,10 +35,10 @@ static int64_t countWeightBytes(ModuleOp module) {
   };
   module.walk([&](Operation *op) {
     if (auto global = dyn_cast<memref::GlobalOp>(op);
-        global && global.getConstant())
+        global && global.getConstant() == isConstant)
       count(global.getType());
     else if (auto constant = dyn_cast<ConstantOp>(op);
-             constant && constant.getValue())
+             constant && constant.getValue() && isConstant)
       count(constant.getType());
   });
   return bytes;
@@ -61,6 +64,33 @@ static std::vector<Saving> readSavings(func::FuncOp entry) {
                          step.getExtraMultiplyAdds(),
                          step.getExtraOperations()});
   return savings;
+}
+
+/// A nested group has a loop in each version of the tiles around it.
+static std::vector<PlannedGroup> readGroups(ModuleOp module) {
+  std::map<int64_t, PlannedGroup> groups;
+  module.walk([&](Operation *op) {
+    if (StreamAttr loop = kStreamAttr.get(op))
+      groups.try_emplace(loop.getGroup(), loop.getGroup(), loop.getOps(),
+                         loop.getTile(), loop.getTrips(),
+                         loop.getCarriedBytes(), formatLocation(op->getLoc()));
+  });
+  auto found = llvm::make_second_range(groups);
+  return {found.begin(), found.end()};
+}
+
+static std::optional<int64_t> countLaunches(func::FuncOp entry) {
+  Runs all{0, entry.getBody().hasOneBlock()};
+  entry.walk([&](Operation *op) {
+    all.isExact &= !isa<func::CallOp>(op);
+    if (!isa<gpu::LaunchFuncOp, gpu::LaunchOp>(op))
+      return;
+    Runs runs = countRuns(op->getBlock());
+    all = {all.count + runs.count, all.isExact && runs.isExact};
+  });
+  if (!all.isExact || all.count == 0 || all.count > 1e18)
+    return std::nullopt;
+  return std::llround(all.count);
 }
 
 /// Storage is padded in front until it is congruent to the pool's base.
@@ -94,12 +124,22 @@ llvm::Expected<Plan> memplan::readPlan(ModuleOp module,
     return entry.takeError();
   Plan plan{.entry = entry->getSymName().str(),
             .target = options.target,
-            .weightsBytes = countWeightBytes(module),
+            .weightsBytes = countGlobalBytes(module, /*isConstant=*/true),
+            .stateBytes = countGlobalBytes(module, /*isConstant=*/false),
+            .launches = countLaunches(*entry),
+            .groups = readGroups(module),
             .pools = readPools(*entry, options),
             .kernels = readKernels(module),
             .unplanned = readUnplanned(module),
             .savings = readSavings(*entry)};
+  if (IntegerAttr work = kMultiplyAddsAttr.get(*entry))
+    plan.multiplyAdds = work.getValue().getLimitedValue(kMaxBytes);
+  for (const Saving &saving : plan.savings)
+    plan.extraMultiplyAdds =
+        addBytes(plan.extraMultiplyAdds, saving.extraMultiplyAdds);
   addUpPools(plan);
+  readScaling(*entry, options, plan);
+  plan.reservedBytes = addBytes(plan.reservedBytes, plan.stateBytes);
   // A CPU reads its weights where they lie; a GPU needs a copy.
   if (!plan.kernels.empty())
     plan.reservedBytes = addBytes(plan.reservedBytes, plan.weightsBytes);

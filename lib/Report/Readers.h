@@ -17,6 +17,10 @@ std::string formatLocation(mlir::Location loc);
 std::vector<PlannedPool> readPools(mlir::func::FuncOp entry,
                                    const PlanOptions &options);
 
+/// Fills in how the plan's workspace follows the entry's shapes.
+void readScaling(mlir::func::FuncOp entry, const PlanOptions &options,
+                 Plan &plan);
+
 std::vector<KernelFigures> readKernels(mlir::ModuleOp module);
 
 } // namespace memplan

@@ -118,6 +118,25 @@ static void printKernels(const Plan &plan, raw_ostream &os) {
   printTable(os, rows);
 }
 
+static void printGroups(const Plan &plan, raw_ostream &os) {
+  std::vector<Row> rows = {{"group", "ops", "tile", "trips", "carried"}};
+  for (const PlannedGroup &group : plan.groups)
+    rows.push_back({llvm::itostr(group.id), llvm::itostr(group.ops),
+                    llvm::itostr(group.tile), llvm::itostr(group.trips),
+                    formatSize(group.carriedBytes)});
+  printTable(os, rows);
+}
+
+static void printScaling(const Scaling &scaling, raw_ostream &os) {
+  os << "\n  These figures are for dynamic sizes of ";
+  llvm::interleaveComma(scaling.plannedSizes, os);
+  os << (scaling.isBounded ? ", their bounds" : ", which have no bound")
+     << ".\n  Near there, the workspace is about " << scaling.formula
+     << " B.\n";
+  if (scaling.longest)
+    os << "  The largest size that fits is " << *scaling.longest << ".\n";
+}
+
 void memplan::printText(const Plan &plan, raw_ostream &os) {
   if (!plan.entry.empty())
     os << "@" << plan.entry << " for " << plan.target << "\n";
@@ -125,12 +144,23 @@ void memplan::printText(const Plan &plan, raw_ostream &os) {
   printFigure(os, "live bound", plan.liveBoundBytes);
   if (plan.entry.empty())
     return;
+  if (plan.workspaceBytesAtSize)
+    printFigure(os, "at size", *plan.workspaceBytesAtSize);
   printFigure(os, "weights", plan.weightsBytes);
+  if (plan.stateBytes > 0)
+    printFigure(os, "state", plan.stateBytes);
+  for (auto [name, bytes] :
+       {std::pair("stack", plan.stackBytes), std::pair("code", plan.codeBytes),
+        std::pair("transferred", plan.transferredBytes)})
+    if (bytes)
+      printFigure(os, name, *bytes);
   printFigure(os, "appended", plan.appendedBytes);
   printFigure(os, "reserved", plan.reservedBytes);
+  if (plan.scaling)
+    printScaling(*plan.scaling, os);
   printOtherPools(plan, os);
-
   printSavings(plan, os);
+  printGroups(plan, os);
   printKernels(plan, os);
 
   std::vector<Row> unplanned = {{"unplanned", "at", "because"}};

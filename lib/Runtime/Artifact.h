@@ -145,6 +145,9 @@ struct Artifact {
   bool replayable = true;
   /// The most CPU threads that host code can use. Since version 2.
   int64_t threads = 1;
+  /// If not zero, the workspace scales with this many dynamic dimensions, and
+  /// its bytes are those at the sizes that were planned for. Since version 2.
+  int64_t scaledDims = 0;
 
   bool isForCpu() const { return target == "cpu"; }
 };

@@ -162,7 +162,7 @@ private:
 
 std::string memplan::runtime::writeArtifact(const Artifact &artifact) {
   Writer whole{std::string(kHeaderBytes, '\0')};
-  whole(artifact, artifact.threads);
+  whole(artifact, artifact.threads, artifact.scaledDims);
   std::string_view fields = std::string_view(whole.bytes).substr(kHeaderBytes);
   Writer header{std::string(kMagic)};
   header(kArtifactVersion, fields.size(), computeChecksum(fields));
@@ -193,7 +193,7 @@ Result<Artifact> memplan::runtime::readArtifact(std::string_view bytes) {
   Artifact artifact;
   reader(artifact);
   if (version >= 2)
-    reader(artifact.threads);
+    reader(artifact.threads, artifact.scaledDims);
   if (!reader.endedExactly())
     return fail(kinds::kBadArtifact,
                 "the model is damaged: its fields do not fill its ",

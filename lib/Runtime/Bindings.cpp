@@ -179,6 +179,15 @@ struct Claim {
 };
 } // namespace
 
+std::vector<int64_t> Bindings::getDynamicSizes() const {
+  std::vector<int64_t> sizes;
+  for (const Binding &argument : arguments)
+    for (size_t dim = 0; dim < argument.value->shape.size(); ++dim)
+      if (argument.value->shape[dim].size == kDynamic)
+        sizes.push_back(argument.sizes[dim]);
+  return sizes;
+}
+
 Status Bindings::checkDisjoint(const Buffer &workspace) const {
   size_t count = arguments.size() + results.size();
   auto getClaim = [&](size_t position) -> Claim {

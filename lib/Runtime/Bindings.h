@@ -48,6 +48,8 @@ public:
 
   /// Before each run: all arguments are there, and are still the caller's.
   Status checkComplete() const;
+  /// Of the arguments' dynamic dimensions, in order.
+  std::vector<int64_t> getDynamicSizes() const;
   /// Nothing that the model writes shares bytes with anything else.
   Status checkDisjoint(const Buffer &workspace) const;
 

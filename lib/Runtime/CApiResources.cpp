@@ -1,6 +1,7 @@
 //===- CApiResources.cpp - The C API, apart from contexts -----------------===//
 
 #include "Runtime/Handles.h"
+#include "Runtime/HostCode.h"
 #include "memplan/Runtime/AlignedAllocator.h"
 
 #include <cstdlib>
@@ -220,6 +221,16 @@ MemPlanError *memplanModelLoad(MemPlanDevice *device,
   };
   auto create = [&] { return createHandle(*device->object, model, make); };
   return guard(__func__, create, device, program, model);
+}
+
+MemPlanError *memplanModelWorkspaceBytes(const MemPlanModel *model,
+                                         const int64_t *sizes, size_t count,
+                                         size_t *bytes) {
+  auto ask = [&] {
+    return assign(*bytes,
+                  queryWorkspace(*model->object, {sizes, sizes ? count : 0}));
+  };
+  return guard(__func__, ask, model, bytes);
 }
 
 void memplanModelDestroy(MemPlanModel *model) { delete model; }

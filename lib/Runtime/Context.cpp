@@ -14,7 +14,7 @@ static Status checkWorkspace(const Buffer &buffer, const Model &model) {
   if (!buffer.isDeviceVisible())
     return fail(kinds::kNotZeroCopy, "the workspace is in pageable memory, "
                                      "which a kernel cannot reach");
-  if (buffer.getBytes() < needed.bytes)
+  if (buffer.getBytes() < needed.bytes && model.getArtifact().scaledDims == 0)
     return fail(kinds::kCapacity, "the workspace needs ", needed.bytes,
                 " bytes, and the buffer given for it has ", buffer.getBytes());
   if (getMisalignment(buffer.getAddress(), needed) != 0)
@@ -45,7 +45,7 @@ Context::Context(std::shared_ptr<Model> model, std::unique_ptr<Queue> queue,
                  const ContextOptions &options)
     : model(std::move(model)), artifact(this->model->getArtifact()),
       queue(std::move(queue)), workspace(options.workspace),
-      scratch(*this->queue),
+      ownsWorkspace(!workspace), scratch(*this->queue),
       bindings(artifact, *this->queue, scratch, options.allowStaging),
       executor{.guard = options.guard} {
   useOwnThreads(0);
@@ -76,13 +76,27 @@ void Context::useCallersThreads(MemPlanParallelFor parallelFor, void *user) {
   threads = 1;
 }
 
+Result<void *> Context::reserveWorkspace(int64_t bytes) {
+  if (workspace && workspace->getBytes() >= bytes)
+    return workspace->getAddress();
+  if (!ownsWorkspace)
+    return fail(kinds::kCapacity, "at these shapes the workspace needs ", bytes,
+                " bytes, and the buffer given for it has ",
+                workspace->getBytes());
+  Storage storage = artifact.workspace;
+  storage.bytes = bytes;
+  MEMPLAN_TRY(assign(
+      workspace, queue->allocate(Memory::Device, storage, "the workspace")));
+  return workspace->getAddress();
+}
+
 Status Context::allocateStorage() {
   if (workspace)
     workspace->addUser(queue->getFence());
   else
     MEMPLAN_TRY(
-        assign(workspace, queue->allocate(Memory::Device, artifact.workspace,
-                                          "the workspace")));
+        reserveWorkspace(artifact.scaledDims ? 1 : artifact.workspace.bytes)
+            .status());
   if (artifact.staging.bytes > 0)
     MEMPLAN_TRY(
         assign(staging, queue->allocate(Memory::Mapped, artifact.staging,
@@ -111,8 +125,10 @@ Status Context::callHostCode() {
   frame.staging = staging ? staging->getAddress() : nullptr;
   frame.assertionFlag = assertionFlag->getAddress();
   frame.instructionSet = model->getInstructionSet();
-  return runHostCode({*model, *code, *queue, scratch, bindings, executor},
-                     frame);
+  return runHostCode(
+      {*model, *code, *queue, scratch, bindings, executor,
+       [this](int64_t bytes) { return reserveWorkspace(bytes); }},
+      frame);
 }
 
 Status Context::prepare() {
@@ -122,6 +138,13 @@ Status Context::prepare() {
   if (!bindings.changed)
     return {};
   hasResults = false;
+  // It grows before anything is queued, since a graph holds its address.
+  if (artifact.scaledDims > 0) {
+    int64_t bytes = 0;
+    MEMPLAN_TRY(
+        assign(bytes, queryWorkspace(*model, bindings.getDynamicSizes())));
+    MEMPLAN_TRY(reserveWorkspace(bytes).status());
+  }
   MEMPLAN_TRY(bindings.checkDisjoint(*workspace));
   if (graph) {
     MEMPLAN_TRY(scratch.reset());

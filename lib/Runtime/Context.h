@@ -54,6 +54,7 @@ public:
 
 private:
   Status allocateStorage();
+  Result<void *> reserveWorkspace(int64_t bytes);
   Status enqueueRun();
   Status callHostCode();
 
@@ -62,6 +63,7 @@ private:
   std::unique_ptr<Queue> queue;
   std::shared_ptr<DeviceCode> code;
   BufferRef workspace;
+  bool ownsWorkspace;
   BufferRef state;
   BufferRef staging;
   BufferRef assertionFlag;

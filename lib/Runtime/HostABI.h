@@ -136,6 +136,10 @@ struct MemPlanHostCalls {
   /// waits. If several fail, the run ends with the failure of the first.
   void (*parallel)(MemPlanHostFrame *, MemPlanHostTask task, void *captures,
                    int64_t count);
+
+  /// Where the workspace scales with the shapes: states its size, before any
+  /// other call, and returns what to use in place of the frame's.
+  void *(*workspace)(MemPlanHostFrame *, int64_t bytes);
 };
 
 using MemPlanHostEntry = void (*)(MemPlanHostFrame *);

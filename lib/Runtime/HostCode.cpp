@@ -62,6 +62,8 @@ struct HostRun : MemPlanHostFrame, HostServices {
     return code.getSymbol(module, name);
   }
   Status parallel(MemPlanHostTask task, void *captures, int64_t count);
+
+  Result<void *> reserve(int64_t bytes) { return getWorkspace(bytes); }
 };
 
 /// One execution of a parallel loop.
@@ -81,8 +83,8 @@ struct ParallelLoop {
 } // namespace
 
 /// Apart from its caller, whose locals a longjmp would leave indeterminate.
-template <typename Code>
-[[gnu::noinline]] static void enterHostCode(HostRun &run, Code code) {
+template <typename Run, typename Code>
+[[gnu::noinline]] static void enterHostCode(Run &run, Code code) {
   if (setjmp(run.exit) == 0)
     code(&run);
 }
@@ -179,8 +181,8 @@ Status HostRun::tensorMap(void *to, const MemPlanTensorMapSpec *spec) {
   return write(to, &map, sizeof map);
 }
 
-Status HostRun::stop(const char *message, const int64_t *values,
-                     int64_t valueCount) {
+static Status describeFailure(const char *message, const int64_t *values,
+                              int64_t valueCount) {
   std::string_view rest = message;
   std::string_view kind = kinds::kAssertionFailed;
   size_t kindEnd = rest.find("] ");
@@ -197,6 +199,11 @@ Status HostRun::stop(const char *message, const int64_t *values,
     rest.remove_prefix(hole + 2);
   }
   return {std::string(kind), concat(detail, rest)};
+}
+
+Status HostRun::stop(const char *message, const int64_t *values,
+                     int64_t valueCount) {
+  return describeFailure(message, values, valueCount);
 }
 
 /// A method of HostRun as a C function that returns only on success.
@@ -230,6 +237,7 @@ static constexpr MemPlanHostCalls kHostCalls = {
     .fail = forward<&HostRun::stop>,
     .symbol = forward<&HostRun::symbol>,
     .parallel = forward<&HostRun::parallel>,
+    .workspace = forward<&HostRun::reserve>,
 };
 
 Status core::runHostCode(const HostServices &services,
@@ -240,4 +248,64 @@ Status core::runHostCode(const HostServices &services,
   enterHostCode(run, run.model.getEntry());
   MEMPLAN_TRY(run.outcome);
   return run.bindings.endHostCode();
+}
+
+namespace {
+/// A run that ends as soon as it has stated the size of its workspace.
+struct WorkspaceQuery : MemPlanHostFrame {
+  Status outcome;
+  int64_t bytes = 0;
+  std::jmp_buf exit;
+};
+} // namespace
+
+/// Before that, it may only fill in tables, or fail.
+static constexpr MemPlanHostCalls kQueryCalls = {
+    .copy = [](auto...) {},
+    .fail =
+        [](MemPlanHostFrame *frame, const char *message, const int64_t *values,
+           int64_t count) {
+          auto *query = static_cast<WorkspaceQuery *>(frame);
+          query->outcome = describeFailure(message, values, count);
+          std::longjmp(query->exit, 1);
+        },
+    .workspace = [](MemPlanHostFrame *frame, int64_t bytes) -> void * {
+      auto *query = static_cast<WorkspaceQuery *>(frame);
+      query->bytes = bytes;
+      std::longjmp(query->exit, 1);
+    }};
+
+Result<int64_t> core::queryWorkspace(const Model &model,
+                                     std::span<const int64_t> sizes) {
+  const Artifact &artifact = model.getArtifact();
+  std::vector<std::vector<int64_t>> shapes;
+  size_t count = 0;
+  for (const Value &argument : artifact.arguments) {
+    std::vector<int64_t> &shape = shapes.emplace_back();
+    for (auto [size, bound] : argument.shape) {
+      if (size == kDynamic && count++ < sizes.size()) {
+        size = sizes[count - 1];
+        if (size < 0 || (bound != kDynamic && size > bound))
+          return fail(kinds::kOutOfBounds, describeType(argument),
+                      " cannot have a size of ", size);
+      }
+      shape.push_back(size);
+    }
+  }
+  if (count != sizes.size())
+    return fail(kinds::kBadUsage, "the arguments have ", count,
+                " dynamic dimensions, and ", sizes.size(), " sizes were given");
+  if (artifact.scaledDims == 0)
+    return artifact.workspace.bytes;
+
+  // Scalars are loaded before the workspace is asked for, and then not used.
+  alignas(kMaxScalarBytes) char zeros[kMaxScalarBytes] = {};
+  std::vector<MemPlanHostArgument> arguments;
+  arguments.reserve(shapes.size());
+  for (const std::vector<int64_t> &shape : shapes)
+    arguments.push_back({zeros, shape.data()});
+  WorkspaceQuery query{{.calls = &kQueryCalls, .arguments = arguments.data()}};
+  enterHostCode(query, model.getEntry());
+  MEMPLAN_TRY(query.outcome);
+  return query.bytes;
 }

@@ -30,10 +30,15 @@ struct HostServices {
   Scratch &scratch;
   Bindings &bindings;
   Executor executor;
+  std::function<Result<void *>(int64_t)> getWorkspace;
 };
 
 /// Runs the model's entry on `frame`, whose `calls` and `arguments` it fills.
 Status runHostCode(const HostServices &services, const MemPlanHostFrame &frame);
+
+/// The workspace for one size of each of the arguments' dynamic dimensions.
+Result<int64_t> queryWorkspace(const Model &model,
+                               std::span<const int64_t> sizes);
 
 /// Reports, and clears, an assertion that failed in a kernel. The stream must
 /// have drained.

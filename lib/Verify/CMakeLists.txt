@@ -2,6 +2,7 @@
 # analyses nor the solver.
 add_memplan_library(MemPlanVerify
   Bounds.cpp
+  ChooseIndexWidth.cpp
   Contents.cpp
   Descriptors.cpp
   Divergence.cpp

@@ -10,17 +10,6 @@
 using namespace mlir;
 using namespace memplan;
 
-bool memplan::isKernel(Operation *op) {
-  auto function = dyn_cast<gpu::GPUFuncOp>(op);
-  return function ? function.isKernel() : isa<gpu::LaunchOp>(op);
-}
-
-bool memplan::isBarrier(Operation *op) {
-  if (auto barrier = dyn_cast<NVVM::BarrierOp>(op))
-    return !barrier.getNumberOfThreads();
-  return isa<gpu::BarrierOp, NVVM::Barrier0Op>(op);
-}
-
 /// Whether no thread writes what `load` reads.
 static bool readsFixedMemory(memref::LoadOp load) {
   auto argument = dyn_cast<BlockArgument>(load.getMemRef());

@@ -3,16 +3,11 @@
 #ifndef MEMPLAN_VERIFY_DIVERGENCE_H
 #define MEMPLAN_VERIFY_DIVERGENCE_H
 
+#include "Dialect/Kernels.h"
 #include "Verify/FlowGraph.h"
 #include "mlir/IR/Dominance.h"
 
 namespace memplan {
-
-/// Whether `op` is a `gpu.launch`, or a `gpu.func` that is a kernel.
-bool isKernel(mlir::Operation *op);
-
-/// Whether `op` is a barrier for all threads of a block.
-bool isBarrier(mlir::Operation *op);
 
 /// A value is taken to differ between threads unless it is computed from
 /// constants, the kernel's arguments and the block's position alone.

@@ -62,6 +62,8 @@ Exit ModelFlags::read(CompilerOptions &options) const {
   options.donate.assign(donate.begin(), donate.end());
   if (dynamicBound.getNumOccurrences())
     options.dynamicBound = dynamicBound.getValue();
+  if (dynamicSize.getNumOccurrences())
+    options.dynamicSize = dynamicSize.getValue();
   options.requirePlanned = requirePlanned;
   options.io = io;
   if (threads < 1 || threads > kMostThreads)

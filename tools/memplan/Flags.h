@@ -59,6 +59,9 @@ struct ModelFlags {
   cl::opt<unsigned> dynamicBound{
       "dynamic-bound", cl::value_desc("size"),
       cl::desc("The largest that a dynamic dimension of an argument is")};
+  cl::opt<unsigned> dynamicSize{
+      "dynamic-size", cl::value_desc("size"),
+      cl::desc("Report the workspace, and make up inputs, at this size")};
   cl::opt<bool> requirePlanned{
       "require-planned", cl::desc("Make an unplanned temporary an error")};
   cl::opt<IOMode> io{"io", cl::desc("Where arguments and results lie"),

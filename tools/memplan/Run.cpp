@@ -42,9 +42,6 @@ struct RunCommand : Command {
   cl::list<std::string> outputs{
       "output", cl::value_desc("file"),
       cl::desc("A .npy file for the next result, then written argument")};
-  cl::opt<unsigned> dynamicSize{
-      "dynamic-size", cl::value_desc("size"),
-      cl::desc("Each dynamic dimension of a made-up input (default 4)")};
   cl::opt<bool> check{"check", cl::desc("Compare with the unplanned program")};
   cl::opt<double> tolerance{"tolerance", cl::value_desc("error"),
                             cl::desc("The relative error that --check allows")};
@@ -65,8 +62,6 @@ Exit RunCommand::readOptions(CompilerOptions &options) const {
     return failUsage("--tolerance must be a finite number, and not negative");
   if (tolerance.getNumOccurrences())
     options.tolerance = tolerance.getValue();
-  if (dynamicSize.getNumOccurrences())
-    options.dynamicSize = dynamicSize.getValue();
   protectInputs(inputs);
   options.device = deviceKind;
   options.profile = profile || !trace.empty();

@@ -40,7 +40,9 @@ def MemPlan_IntervalOp : MemPlan_Op<"interval", [
     buffer is `live`; that record is for people, and nothing trusts it.
 
     A dynamic shape needs `bounds`, the largest size of every dimension, and
-    whoever writes the op must ensure that they hold.
+    whoever writes the op must ensure that they hold. In an entry that has
+    `memplan.scaling`, `extents` gives the most that each dynamic dimension is,
+    from those of the arguments. A bound then holds only if it is below that.
 
     An entry may return an interval that is marked `returned`. Its arena must
     then outlive the call.
@@ -72,6 +74,7 @@ def MemPlan_IntervalOp : MemPlan_Op<"interval", [
     OptionalAttr<MemPlan_BytesAttr>:$offset,
     OptionalAttr<MemPlan_BytesAttr>:$alignment,
     OptionalAttr<DenseI64ArrayAttr>:$bounds,
+    OptionalAttr<AffineMapAttr>:$extents,
     OptionalAttr<MemPlan_BytesAttr>:$slots,
     OptionalAttr<StrAttr>:$label,
     UnitAttr:$no_reuse,

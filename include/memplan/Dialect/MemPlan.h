@@ -50,10 +50,13 @@ inline constexpr FlagKey<MemPlanDialect::DonatedAttrHelper> kDonatedAttr;
 inline constexpr AttrKey<MemPlanDialect::IndexBitsAttrHelper> kIndexBitsAttr;
 inline constexpr AttrKey<MemPlanDialect::KernelAttrHelper> kKernelAttr;
 inline constexpr AttrKey<MemPlanDialect::MemoryAttrHelper> kMemoryAttr;
+inline constexpr AttrKey<MemPlanDialect::MultiplyAddsAttrHelper>
+    kMultiplyAddsAttr;
 inline constexpr AttrKey<MemPlanDialect::NameAttrHelper> kNameAttr;
 inline constexpr FlagKey<MemPlanDialect::NoReuseAttrHelper> kNoReuseAttr;
 inline constexpr AttrKey<MemPlanDialect::PlacementsAttrHelper> kPlacementsAttr;
 inline constexpr AttrKey<MemPlanDialect::PoolAttrHelper> kPoolAttr;
+inline constexpr AttrKey<MemPlanDialect::ScalingAttrHelper> kScalingAttr;
 inline constexpr AttrKey<MemPlanDialect::ShrinkAttrHelper> kShrinkAttr;
 inline constexpr AttrKey<MemPlanDialect::SourceAttrHelper> kSourceAttr;
 inline constexpr AttrKey<MemPlanDialect::SpilledAttrHelper> kSpilledAttr;

@@ -45,6 +45,8 @@ def MemPlan_Dialect : Dialect {
     | `memplan.allocator` | a pool | the op that allocates its arena: `"gpu.alloc"` or `"gpu.alloc host_shared"` |
     | `memplan.temporary` | an allocation | set if nothing frees it yet, so that `memplan-import` must plan or free it |
     | `memplan.shrink` | a function | a `#memplan.shrink` |
+    | `memplan.multiply_adds` | a function | the work of one call, before shrinking |
+    | `memplan.scaling` | a function | a `#memplan.scaling` |
     | `memplan.stream` | a loop | a `#memplan.stream` |
     | `memplan.kernel` | a kernel | its `family` and `tile` |
     | `memplan.placements` | a kernel | an array of `#memplan.placement` |
@@ -67,10 +69,12 @@ def MemPlan_Dialect : Dialect {
     "::mlir::IntegerAttr":$index_bits,
     "::mlir::DictionaryAttr":$kernel,
     "::mlir::StringAttr":$memory,
+    "::mlir::IntegerAttr":$multiply_adds,
     "::mlir::StringAttr":$name,
     "::mlir::UnitAttr":$no_reuse,
     "::mlir::ArrayAttr":$placements,
     "::mlir::FlatSymbolRefAttr":$pool,
+    "::memplan::ScalingAttr":$scaling,
     "::memplan::ShrinkAttr":$shrink,
     "::mlir::StringAttr":$source,
     "::mlir::DictionaryAttr":$spilled,

@@ -42,20 +42,41 @@ def MemPlan_SavingAttr : MemPlan_Record<"Saving", "saving"> {
 def MemPlan_ShrinkAttr : MemPlan_Record<"Shrink", "shrink"> {
   let summary = "What shrinking did to a function";
   let description = [{
-    `before` is the most bytes that were live at once, and `multiply_adds` the
-    work, in the function as it was given. The `steps` are in order.
+    `before` is the most bytes that were live at once in the function as it was
+    given. The `steps` are in order.
 
     ```mlir
-    #memplan.shrink<before = 4096, multiply_adds = 0, steps = [<technique = "fold", saved_bytes = 512>]>
+    #memplan.shrink<before = 4096, steps = [<technique = "fold", saved_bytes = 512>]>
     ```
   }];
   let parameters = (ins
     "int64_t":$before,
-    "int64_t":$multiply_adds,
     ArrayRefParameter<"SavingAttr">:$steps);
   let assemblyFormat = [{
-    `<` struct($before, $multiply_adds) `,` `steps` `=` `[` $steps `]` `>`
+    `<` struct($before) `,` `steps` `=` `[` $steps `]` `>`
   }];
+}
+
+def MemPlan_ScalingAttr : MemPlan_Record<"Scaling", "scaling"> {
+  let summary = "Has an entry compute its workspace's offsets from its shapes";
+  let description = [{
+    The plan is made and verified for `sizes`, one for each dynamic dimension of
+    the arguments. On entry, each interval then shrinks or grows as its
+    `extents` say, and the others move to keep their order in memory. Ranges
+    that are apart in the plan are apart at every shape, so one proof holds for
+    all.
+
+    Unless it is `open`, the sizes are the arguments' bounds. If it is, they are
+    only typical, and the pool's limits and the `capacity` are checked on entry.
+
+    ```mlir
+    #memplan.scaling<sizes = [4096], open = true>
+    ```
+  }];
+  let parameters = (ins
+    "::mlir::DenseI64ArrayAttr":$sizes,
+    DefaultValuedParameter<"bool", "false">:$open,
+    DefaultValuedParameter<"int64_t", "::memplan::kMaxBytes">:$capacity);
 }
 
 def MemPlan_MemoryLevel : I32Enum<"MemoryLevel", "a level of GPU memory", [

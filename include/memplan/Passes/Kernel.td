@@ -33,18 +33,4 @@ def InsertBarriersPass : Pass<"memplan-insert-barriers", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::gpu::GPUDialect"];
 }
 
-def ChooseIndexWidthPass
-    : Pass<"memplan-choose-index-width", "::mlir::ModuleOp"> {
-  let summary = "Gives a kernel 32-bit indices where they provably fit";
-  let description = [{
-    Sets `memplan.index_bits` on each kernel that has none. It is 32 if every
-    buffer spans less than 2 GiB and every index, given the kernel's launches,
-    is a signed 32-bit number. Otherwise it is 64.
-  }];
-  let options = [
-    Option<"explain", "explain", "bool", "false",
-           "Say in a remark why a kernel gets 64 bits">,
-  ];
-}
-
 #endif // MEMPLAN_PASSES_KERNEL_TD

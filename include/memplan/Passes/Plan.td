@@ -20,6 +20,9 @@ def InlineCallsPass : Pass<"memplan-inline-calls", "::mlir::ModuleOp"> {
     Option<"hasBounds", "has-bounds", "bool", "false",
            "Take every public function's dynamic dimensions to have a bound">,
   ];
+  let statistics = [
+    Statistic<"numCalls", "calls", "Calls that stay">,
+  ];
 }
 
 def CheckShapesPass : Pass<"memplan-check-shapes", "::mlir::ModuleOp"> {
@@ -29,6 +32,9 @@ def CheckShapesPass : Pass<"memplan-check-shapes", "::mlir::ModuleOp"> {
     that cannot be proven fails with `shape-mismatch` at run time: on entry, if
     it follows from the arguments and its op surely runs.
   }];
+  let statistics = [
+    Statistic<"numChecks", "checks", "Assertions that were added">,
+  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
     "::mlir::memref::MemRefDialect"
@@ -58,6 +64,14 @@ def ImportPass : Pass<"memplan-import", "::mlir::ModuleOp"> {
     Option<"io", "io", "::memplan::IOMode", "::memplan::IOMode::Caller",
            "Where an entry's arguments and results lie",
            "::memplan::getIOValues()">,
+    Option<"typicalSize", "typical-size", "int64_t", "0",
+           "If not zero, let entries scale their workspaces with their shapes, "
+           "and plan for this size where a dimension has no bound">,
+    Option<"capacity", "capacity", "int64_t", "::memplan::kMaxBytes",
+           "The most bytes that such a workspace may grow to">,
+  ];
+  let statistics = [
+    Statistic<"numIntervals", "intervals", "Intervals after importing">,
   ];
   let dependentDialects = [
     "::memplan::MemPlanDialect", "::mlir::arith::ArithDialect",
@@ -89,6 +103,9 @@ def AssignPass : Pass<"memplan-assign", "::mlir::ModuleOp"> {
            "A CSV file to write the entry's placement problem to">,
     Option<"entry", "entry", "std::string", "\"\"",
            "The function to export; by default, the only public one">,
+  ];
+  let statistics = [
+    Statistic<"numProblems", "problems", "Pairs of a function and a pool">,
   ];
   let dependentDialects = ["::memplan::MemPlanDialect"];
 }

@@ -26,4 +26,19 @@ def VerifyPass : Pass<"memplan-verify", "::mlir::ModuleOp"> {
   ];
 }
 
+def ChooseIndexWidthPass
+    : Pass<"memplan-choose-index-width", "::mlir::ModuleOp"> {
+  let summary = "Gives a kernel 32-bit indices where they provably fit";
+  let description = [{
+    Sets `memplan.index_bits` on each kernel that has none. It is 32 if every
+    buffer spans less than 2 GiB and every index, given the kernel's launches,
+    is a signed 32-bit number. Otherwise it is 64. This is no choice of the
+    planner: it is the proof that `memplan-verify` asks of a width that is given.
+  }];
+  let options = [
+    Option<"explain", "explain", "bool", "false",
+           "Say in a remark why a kernel gets 64 bits">,
+  ];
+}
+
 #endif // MEMPLAN_PASSES_VERIFY_TD

@@ -109,6 +109,11 @@ typedef struct MemPlanProgram {
 MemPlanError *memplanModelLoad(MemPlanDevice *device,
                                const MemPlanProgram *program,
                                const char *weightsPath, MemPlanModel **model);
+/// The workspace that a run needs if the arguments' `count` dynamic dimensions,
+/// in order, have these sizes.
+MemPlanError *memplanModelWorkspaceBytes(const MemPlanModel *model,
+                                         const int64_t *sizes, size_t count,
+                                         size_t *bytes);
 void memplanModelDestroy(MemPlanModel *model);
 
 //===-- Contexts ----------------------------------------------------------===//

@@ -66,11 +66,17 @@ namespace {
 struct Place {
   ViewOffset start;
   Subscript address;
+  bool hasStandIns = false;
 };
 } // namespace
 
 static std::optional<Place> findPlace(const Nest &nest,
                                       const NestOperand &operand) {
+  ViewOffset root;
+  root.base = getRoot(operand.value);
+  if (!cast<ShapedType>(root.base.getType()).hasStaticShape())
+    if (std::optional<Subscript> address = nest.getAddress(operand))
+      return Place{root, *address, true};
   Place place{getViewOffset(operand.value), Subscript(nest.ranges.size())};
   place.address.constant = place.start.constant;
   for (auto [subscript, stride] : llvm::zip(
@@ -91,7 +97,8 @@ bool Fusion::areSame(const NestOperand &lhs, const NestOperand &rhs) const {
   std::optional<Place> right = findPlace(getAnchor(), rhs);
   return left && right && left->start.base == right->start.base &&
          left->start.factors == right->start.factors &&
-         left->address == right->address;
+         left->address == right->address &&
+         left->hasStandIns == right->hasStandIns;
 }
 
 /// Whether memory that is written is otherwise reached only at that element.

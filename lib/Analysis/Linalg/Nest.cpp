@@ -2,6 +2,7 @@
 
 #include "Analysis/Linalg/Nest.h"
 
+#include "Analysis/Memory/StandIn.h"
 #include "Analysis/Memory/Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -50,10 +51,32 @@ std::optional<NestOperand> Nest::getForwardedInput() const {
   return NestOperand{yielded};
 }
 
+int64_t Nest::countTrips(unsigned loop) const {
+  if (ShapedType::isStatic(ranges[loop]))
+    return ranges[loop];
+  std::optional<int64_t> least;
+  for (const NestOperand &operand : getOperands())
+    for (auto [dim, subscript] : llvm::enumerate(operand.subscripts))
+      if (subscript.factors[loop] && operand.getType().isDynamicDim(dim))
+        if (std::optional<int64_t> size = getPlannedSize(operand.value, dim))
+          least = std::min(least.value_or(*size), *size);
+  return std::max<int64_t>(least.value_or(1), 1);
+}
+
 double Nest::countIterations() const {
   double count = 1;
-  for (int64_t range : ranges)
-    count *= std::max<int64_t>(range, 1);
+  for (unsigned loop : llvm::seq(ranges.size()))
+    count *= countTrips(loop);
+  return count;
+}
+
+double Nest::countElements(const NestOperand &operand) const {
+  double count = operand.getType() ? 1 : 0;
+  for (auto [dim, subscript] : llvm::enumerate(operand.subscripts))
+    if (!operand.getType().isDynamicDim(dim))
+      count *= operand.getType().getDimSize(dim);
+    else if (std::optional<unsigned> loop = subscript.getPlainLoop())
+      count *= countTrips(*loop);
   return count;
 }
 
@@ -79,16 +102,30 @@ static MemRefType getRootType(const NestOperand &operand) {
   return cast<MemRefType>(getRoot(operand.value).getType());
 }
 
+/// Whether dynamic loops and dynamic dimensions walk each other, one to one.
+static bool pairsDynamic(ArrayRef<Subscript> subscripts,
+                         ArrayRef<int64_t> shape, ArrayRef<int64_t> ranges) {
+  llvm::SmallDenseSet<unsigned, 4> seen;
+  return llvm::all_of_zip(
+      subscripts, shape, [&](const Subscript &it, int64_t size) {
+        auto isDynamic = [&](unsigned loop) { return ranges[loop] < 0; };
+        if (ShapedType::isStatic(size))
+          return llvm::none_of(it.getLoops(), isDynamic);
+        std::optional<unsigned> loop = it.getPlainLoop();
+        return loop && isDynamic(*loop) && seen.insert(*loop).second;
+      });
+}
+
 std::optional<Subscript> Nest::getAddress(const NestOperand &operand) const {
-  MemRefType root = getRootType(operand), type = operand.getType();
-  auto [strides, offset] = type.getStridesAndOffset();
-  if (!root.getLayout().isIdentity() || !root.hasStaticShape() ||
-      !type.hasStaticShape() || ShapedType::isDynamic(offset) ||
-      ShapedType::isDynamicShape(strides))
+  std::optional<StandInLayout> layout = getStandInLayout(operand.value);
+  if (!layout ||
+      ((!isStatic() || !operand.getType().hasStaticShape()) &&
+       !pairsDynamic(operand.subscripts, operand.getType().getShape(), ranges)))
     return std::nullopt;
   Subscript address(ranges.size());
-  address.constant = offset;
-  for (auto [subscript, stride] : llvm::zip(operand.subscripts, strides))
+  address.constant = layout->offset;
+  for (auto [subscript, stride] :
+       llvm::zip(operand.subscripts, layout->strides))
     address.add(subscript, stride);
   return address;
 }
@@ -99,7 +136,8 @@ Nest::locate(const NestOperand &operand, ArrayRef<int64_t> shape) const {
   if (!rest)
     return std::nullopt;
   SmallVector<Subscript, 0> subscripts;
-  for (auto [extent, stride] : llvm::zip(shape, computeStrides(shape))) {
+  SmallVector<int64_t> sizes = withStandIns(shape);
+  for (auto [extent, stride] : llvm::zip(sizes, computeStrides(sizes))) {
     Subscript &subscript = subscripts.emplace_back(ranges.size());
     subscript.constant = rest->constant / stride;
     for (unsigned loop = 0; loop < ranges.size(); ++loop)
@@ -108,6 +146,9 @@ Nest::locate(const NestOperand &operand, ArrayRef<int64_t> shape) const {
     if (subscript.getMax(ranges) >= extent)
       return std::nullopt;
   }
+  if ((!isStatic() || ShapedType::isDynamicShape(shape)) &&
+      !pairsDynamic(subscripts, shape, ranges))
+    return std::nullopt;
   return subscripts;
 }
 
@@ -117,7 +158,8 @@ Nest::getCoveringLoops(const NestOperand &operand) const {
     SmallVector<unsigned> loops = address->getLoops();
     bool isDense = loops.empty() || address->factors[loops.back()] == 1;
     if (isDense && address->constant == 0 && address->isEvenlySpaced(ranges) &&
-        address->getMax(ranges) + 1 == getRootType(operand).getNumElements())
+        address->getMax(ranges) + 1 ==
+            llvm::product_of(withStandIns(getRootType(operand).getShape())))
       return loops;
     return std::nullopt;
   }
@@ -155,7 +197,14 @@ bool Nest::visitsOnce(const NestOperand &operand) const {
 }
 
 bool Nest::areInStep(const NestOperand &lhs, const NestOperand &rhs) const {
-  return visitsOnce(lhs) && getCoveringLoops(lhs) == getCoveringLoops(rhs);
+  // With no strides to go by, the verifier follows only dense views.
+  auto isPlain = [&](const NestOperand &operand) {
+    return getRootType(operand).hasStaticShape() ||
+           (operand.getType().getLayout().isIdentity() &&
+            getLoopsOfView(operand));
+  };
+  return visitsOnce(lhs) && getCoveringLoops(lhs) == getCoveringLoops(rhs) &&
+         isPlain(lhs) && isPlain(rhs);
 }
 
 //===----------------------------------------------------------------------===//

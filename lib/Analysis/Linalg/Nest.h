@@ -69,11 +69,14 @@ struct Nest {
   bool isPure() const;
   /// The input, or the value from outside, that the body yields as it is.
   std::optional<NestOperand> getForwardedInput() const;
-  /// A dynamic loop counts as one trip.
+  /// These three take a dynamic size to be what plans are made for.
+  int64_t countTrips(unsigned loop) const;
   double countIterations() const;
+  double countElements(const NestOperand &operand) const;
   Work getWork() const;
 
-  /// The element that `operand` names, counted from the start of its root.
+  /// The element that `operand` names, counted from the start of its root. For
+  /// a dynamic root, that is with stand-ins.
   std::optional<Subscript> getAddress(const NestOperand &operand) const;
   /// The subscripts of `operand` if its root had `shape`. Nothing, if a loop
   /// would run across two dimensions.

@@ -2,6 +2,8 @@
 
 #include "Analysis/Linalg/Subscript.h"
 
+#include "Analysis/Memory/StandIn.h"
+#include "mlir/IR/BuiltinTypeInterfaces.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace mlir;
@@ -95,18 +97,22 @@ std::optional<unsigned> Subscript::getPlainLoop() const {
   return loops.front();
 }
 
+static int64_t getTrips(int64_t range) {
+  return ShapedType::isDynamic(range) ? kStandIn : range;
+}
+
 int64_t Subscript::getMax(ArrayRef<int64_t> ranges) const {
   int64_t max = constant;
   for (size_t loop = 0; loop < factors.size(); ++loop)
     if (factors[loop])
-      max += factors[loop] * (ranges[loop] - 1);
+      max += factors[loop] * (getTrips(ranges[loop]) - 1);
   return max;
 }
 
 bool Subscript::isEvenlySpaced(ArrayRef<int64_t> ranges) const {
   SmallVector<unsigned> loops = getLoops();
   for (size_t i = 1; i < loops.size(); ++i)
-    if (factors[loops[i - 1]] != factors[loops[i]] * ranges[loops[i]])
+    if (factors[loops[i - 1]] != factors[loops[i]] * getTrips(ranges[loops[i]]))
       return false;
   return true;
 }

@@ -32,7 +32,8 @@ struct Subscript {
   /// The loop that it is equal to, if any.
   std::optional<unsigned> getPlainLoop() const;
   bool isZero() const { return constant == 0 && getLoops().empty(); }
-  /// The largest value, where each loop runs from zero up to its range.
+  /// The largest value, where each loop runs from zero up to its range, or to
+  /// the stand-in.
   int64_t getMax(llvm::ArrayRef<int64_t> ranges) const;
   /// Whether its loops are the digits of one evenly spaced count.
   bool isEvenlySpaced(llvm::ArrayRef<int64_t> ranges) const;

@@ -102,9 +102,19 @@ static LogicalResult lowerPools(HostBuilder &builder, ModuleOp module,
   FailureOr<DenseMap<PoolOp, PoolPlace>> places = layOutPools(module, artifact);
   if (failed(places))
     return failure();
+  ScaledOffsets scaled(module);
   bool isReachable = true;
   auto getArena = [&](OpBuilder &start, Operation *owner, PoolOp pool) {
     builder.startAt(&*start.getInsertionPoint());
+    if (Value needed = scaled.getBytes(owner, pool)) {
+      artifact.scaledDims = kScalingAttr.get(owner).getSizes().size();
+      Value size = builder.toWord(needed);
+      return builder.viewAs(
+          MemRefType::get(ShapedType::kDynamic, builder.getI8Type()),
+          builder.call(offsetof(MemPlanHostCalls, workspace), size,
+                       builder.getPointerType()),
+          size);
+    }
     Value pointer;
     int64_t bytes = pool.getCapacity().value_or(0);
     if (auto place = places->find(pool); place != places->end()) {
@@ -122,7 +132,7 @@ static LogicalResult lowerPools(HostBuilder &builder, ModuleOp module,
     }
     return builder.viewAs(MemRefType::get(bytes, builder.getI8Type()), pointer);
   };
-  if (failed(lowerToArenas(module, getArena)) || !isReachable)
+  if (failed(lowerToArenas(module, getArena, scaled)) || !isReachable)
     return failure();
   for (Operation &op : llvm::make_early_inc_range(module.getOps()))
     if (isa_and_present<MemPlanDialect>(op.getDialect()))

@@ -3,6 +3,7 @@
 #include "Backend/MemRef/ArenaStorage.h"
 
 #include "Backend/MemRef/PoolImage.h"
+#include "Backend/MemRef/ScaledOffsets.h"
 #include "Dialect/Diagnostics.h"
 #include "Dialect/Pools.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -54,7 +55,9 @@ Value ArenaStorage::trim(ImplicitLocOpBuilder &builder, Value storage,
   }
   MemRefType type = MemRefType::Builder(getType()).setMemorySpace(
       cast<MemRefType>(storage.getType()).getMemorySpace());
-  return memref::ViewOp::create(builder, type, storage, shift, ValueRange());
+  return memref::ViewOp::create(
+      builder, type, storage, shift,
+      ValueRange(scaledBytes).take_front(scaledBytes != nullptr));
 }
 
 /// Builds `gpu.alloc` or `gpu.dealloc`, and waits for it if it has a token.
@@ -90,18 +93,24 @@ Value ArenaStorage::allocate(ImplicitLocOpBuilder &builder,
   MemRefType type =
       getBytesType((CheckedInt(need.bytes) + padding.bytes).valueOr(kMaxBytes));
 
+  SmallVector<Value, 1> sizes;
+  if (scaledBytes) {
+    type = getType();
+    sizes.push_back(builder.createOrFold<arith::AddIOp>(
+        scaledBytes, arith::ConstantIndexOp::create(builder, padding.bytes)));
+  }
   Value storage;
   if (allocator)
     storage = buildDeviceCall(builder, hasTokens && !isHostShared,
                               [&](Type token, ValueRange after) {
                                 return gpu::AllocOp::create(
-                                    builder, type, token, after, ValueRange(),
+                                    builder, type, token, after, sizes,
                                     ValueRange(), isHostShared);
                               })
                   ->getResult(0);
   else
     storage = memref::AllocOp::create(
-        builder, type, builder.getI64IntegerAttr(padding.alignment));
+        builder, type, sizes, builder.getI64IntegerAttr(padding.alignment));
 
   for (func::ReturnOp exit : entry.getOps<func::ReturnOp>()) {
     ImplicitLocOpBuilder atExit(exit.getLoc(), exit);
@@ -166,6 +175,22 @@ Value ArenaStorage::attribute(ImplicitLocOpBuilder &builder,
   return trim(builder, storage, padding);
 }
 
+ImplicitLocOpBuilder ArenaStorage::addQuery(func::FuncOp entry,
+                                            StringRef suffix,
+                                            size_t sizes) const {
+  Builder builder(entry);
+  auto query = func::FuncOp::create(
+      entry.getLoc(),
+      (entry.getName() + "_" + pool.getSymName() + suffix).str(),
+      builder.getFunctionType(SmallVector<Type>(sizes, builder.getIndexType()),
+                              builder.getIndexType()));
+  query.setVisibility(entry.getVisibility());
+  tables.getSymbolTable(entry->getParentOp())
+      .insert(query, entry->getIterator());
+  return ImplicitLocOpBuilder::atBlockEnd(entry.getLoc(),
+                                          query.addEntryBlock());
+}
+
 void ArenaStorage::acceptArgument(ImplicitLocOpBuilder &builder,
                                   func::FuncOp entry, Value arena) const {
   if (need.alignment > 1) {
@@ -181,20 +206,34 @@ void ArenaStorage::acceptArgument(ImplicitLocOpBuilder &builder,
             .str());
   }
 
-  for (auto [suffix, value] : {std::pair("_size", need.bytes),
-                               std::pair("_alignment", need.alignment)}) {
-    auto query = func::FuncOp::create(
-        entry.getLoc(),
-        (entry.getName() + "_" + pool.getSymName() + suffix).str(),
-        builder.getFunctionType({}, builder.getIndexType()));
-    query.setVisibility(entry.getVisibility());
-    tables.getSymbolTable(entry->getParentOp())
-        .insert(query, entry->getIterator());
-    auto body =
-        ImplicitLocOpBuilder::atBlockEnd(entry.getLoc(), query.addEntryBlock());
+  auto addConstantQuery = [&](StringRef suffix, int64_t value) {
+    ImplicitLocOpBuilder body = addQuery(entry, suffix, 0);
     func::ReturnOp::create(body,
                            Value(arith::ConstantIndexOp::create(body, value)));
-  }
+  };
+  ScalingAttr scaling = scaledBytes ? kScalingAttr.get(entry) : nullptr;
+  if (!scaling || !scaling.getOpen())
+    addConstantQuery("_size", need.bytes);
+  addConstantQuery("_alignment", need.alignment);
+  if (!scaling)
+    return;
+
+  ScaledArena layout = *ScaledArena::of(entry);
+  ImplicitLocOpBuilder body =
+      addQuery(entry, "_size_for", scaling.getSizes().size());
+  Value bytes = buildTerms(body, layout,
+                           body.getBlock()->getArguments())[layout.getBytes()];
+  func::ReturnOp::create(
+      body, Value(arith::MaxUIOp::create(
+                body, bytes, arith::ConstantIndexOp::create(body, 1))));
+  cf::AssertOp::create(
+      builder,
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::ule, scaledBytes,
+                            memref::DimOp::create(builder, arena, 0)),
+      llvm::formatv("[{0}] @{1}'s {2} is too small for these shapes",
+                    getName(Kind::DeploymentCapacityExceeded), entry.getName(),
+                    pool.getSymName())
+          .str());
 }
 
 LogicalResult ArenaStorage::initialize(ImplicitLocOpBuilder &builder,

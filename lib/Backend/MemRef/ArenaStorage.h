@@ -16,11 +16,14 @@ namespace memplan {
 /// Builds one pool's arena in one owner.
 class ArenaStorage {
 public:
+  /// A scaled arena has `bytes`.
   ArenaStorage(PoolOp pool, const ArenaNeed &need,
-               mlir::SymbolTableCollection &tables)
-      : pool(pool), need(need), tables(tables) {}
+               mlir::SymbolTableCollection &tables, mlir::Value bytes = {})
+      : pool(pool), need(need), tables(tables), scaledBytes(bytes) {}
 
-  mlir::MemRefType getType() const { return getBytesType(need.bytes); }
+  mlir::MemRefType getType() const {
+    return getBytesType(scaledBytes ? mlir::ShapedType::kDynamic : need.bytes);
+  }
 
   /// Allocates it at the builder, and frees it at each of `entry`'s returns.
   mlir::Value allocate(mlir::ImplicitLocOpBuilder &builder,
@@ -57,6 +60,10 @@ private:
     bool isDynamic;
   };
 
+  /// Adds a function beside `entry`, and gives a builder for its body.
+  mlir::ImplicitLocOpBuilder addQuery(mlir::func::FuncOp entry,
+                                      llvm::StringRef suffix,
+                                      size_t sizes) const;
   Padding getPadding(int64_t largestAlignment) const;
   int64_t getResidue() const;
   mlir::MemRefType getBytesType(int64_t bytes) const;
@@ -69,6 +76,7 @@ private:
   mutable PoolOp pool;
   const ArenaNeed &need;
   mlir::SymbolTableCollection &tables;
+  mlir::Value scaledBytes;
 };
 
 } // namespace memplan

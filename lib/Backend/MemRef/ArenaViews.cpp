@@ -22,22 +22,11 @@ Operation *memplan::getArenaOwner(Operation *op, PoolOp pool) {
   return op->getParentOfType<FunctionOpInterface>();
 }
 
-LogicalResult memplan::checkIsPlaced(Operation *root) {
-  bool isPlaced = true;
-  root->walk([&](PlaceableOpInterface op) {
-    if (op.getOffset())
-      return;
-    emitError(op.getLoc()) << describeBuffer(op) << " has no offset; run "
-                           << "memplan-assign and memplan-append first";
-    isPlaced = false;
-  });
-  return success(isPlaced);
-}
-
 namespace {
 class ArenaLowering {
 public:
-  explicit ArenaLowering(ArenaProvider provider) : provider(provider) {}
+  ArenaLowering(ArenaProvider provider, const ScaledOffsets &scaled)
+      : provider(provider), scaled(scaled) {}
 
   LogicalResult findDescribedPools(Operation *root);
   void lower(Operation *op);
@@ -48,12 +37,13 @@ private:
   Value getArena(Operation *user, PoolOp pool);
   Value buildOffsetIn(ImplicitLocOpBuilder &builder, Value arena, Value buffer);
   Value buildSlotShift(ImplicitLocOpBuilder &builder, IntervalOp op,
-                       Value arena);
+                       Value arena, Value first);
   Value lowerRange(ImplicitLocOpBuilder &builder, Operation *op);
   Value lowerContains(ImplicitLocOpBuilder &builder, ContainsOp op);
   Value lowerDescriptor(ImplicitLocOpBuilder &builder, DescriptorOp op);
 
   ArenaProvider provider;
+  const ScaledOffsets &scaled;
   SymbolTableCollection tables;
   DenseMap<std::pair<Operation *, PoolOp>, Value> arenas;
   DenseMap<Operation *, PoolOp> describedPools;
@@ -115,6 +105,8 @@ Value ArenaLowering::getArena(Operation *user, PoolOp pool) {
   Value &arena = arenas[{owner, pool}];
   if (!arena) {
     auto builder = OpBuilder::atBlockBegin(&owner->getRegion(0).front());
+    if (Value bytes = scaled.getBytes(owner, pool))
+      builder.setInsertionPointAfterValue(bytes);
     arena = provider(builder, owner, pool);
   }
   return arena;
@@ -131,7 +123,7 @@ Value ArenaLowering::buildOffsetIn(ImplicitLocOpBuilder &builder, Value arena,
 
 /// The distance from the interval's first slot to the one that it takes.
 Value ArenaLowering::buildSlotShift(ImplicitLocOpBuilder &builder,
-                                    IntervalOp op, Value arena) {
+                                    IntervalOp op, Value arena, Value first) {
   int64_t stride = op.getSlotStride().valueOr(0);
   Value width = buildIndexConstant(builder, stride);
   if (op.getSlot())
@@ -144,7 +136,8 @@ Value ArenaLowering::buildSlotShift(ImplicitLocOpBuilder &builder,
   int64_t last = std::ssize(avoided);
   Value shift = buildIndexConstant(builder, last * stride);
   for (int64_t slot = last - 1; slot >= 0; --slot) {
-    Value start = buildIndexConstant(builder, *op.getOffset() + slot * stride);
+    Value start = builder.createOrFold<arith::AddIOp>(
+        first, buildIndexConstant(builder, slot * stride));
     Value isFree;
     for (Value offset : avoided) {
       Value isOutside = arith::CmpIOp::create(
@@ -189,7 +182,9 @@ Value ArenaLowering::lowerRange(ImplicitLocOpBuilder &builder, Operation *op) {
   auto type = cast<MemRefType>(op->getResultTypes()[0]);
   // An empty buffer at the arena's very end would not be inside it.
   bool isEmpty = range.getRequest().size.valueOr(1) == 0;
-  Value shift = buildIndexConstant(builder, isEmpty ? 0 : *range.getOffset());
+  Value shift = scaled.getOffset(op);
+  if (!shift)
+    shift = buildIndexConstant(builder, isEmpty ? 0 : *range.getOffset());
 
   ValueRange sizes;
   ArrayRef<int64_t> bounds;
@@ -197,8 +192,8 @@ Value ArenaLowering::lowerRange(ImplicitLocOpBuilder &builder, Operation *op) {
     sizes = interval.getDynamicSizes();
     bounds = interval.getBounds().value_or(bounds);
     if (!isEmpty && (interval.getSlot() || !interval.getAvoiding().empty()))
-      shift = arith::AddIOp::create(builder, shift,
-                                    buildSlotShift(builder, interval, arena));
+      shift = arith::AddIOp::create(
+          builder, shift, buildSlotShift(builder, interval, arena, shift));
   }
   return buildView(builder, arena, shift, type, sizes,
                    getSpan(type, bounds)->valueOr(0));
@@ -265,8 +260,9 @@ void ArenaLowering::lower(Operation *op) {
   op->erase();
 }
 
-LogicalResult memplan::lowerToArenas(Operation *root, ArenaProvider getArena) {
-  ArenaLowering lowering(getArena);
+LogicalResult memplan::lowerToArenas(Operation *root, ArenaProvider getArena,
+                                     const ScaledOffsets &scaled) {
+  ArenaLowering lowering(getArena, scaled);
   if (failed(checkIsPlaced(root)) || failed(lowering.findDescribedPools(root)))
     return failure();
   SmallVector<Operation *> ops;

@@ -3,6 +3,7 @@
 #ifndef MEMPLAN_BACKEND_MEMREF_ARENAVIEWS_H
 #define MEMPLAN_BACKEND_MEMREF_ARENAVIEWS_H
 
+#include "Backend/MemRef/ScaledOffsets.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "mlir/IR/Builders.h"
 
@@ -23,11 +24,8 @@ using ArenaProvider = llvm::function_ref<mlir::Value(
 /// and `address_of` ops under `root` into upstream ops. Pools, storage and
 /// summaries stay. Nothing is changed if a buffer is unplaced, or a descriptor
 /// holds one that is in no pool.
-mlir::LogicalResult lowerToArenas(mlir::Operation *root,
-                                  ArenaProvider getArena);
-
-/// Reports each op under `root` that has no offset.
-mlir::LogicalResult checkIsPlaced(mlir::Operation *root);
+mlir::LogicalResult lowerToArenas(mlir::Operation *root, ArenaProvider getArena,
+                                  const ScaledOffsets &scaled = {});
 
 /// Rewrites each `memplan.transfer` as plain copies.
 void expandTransfers(mlir::Operation *root);

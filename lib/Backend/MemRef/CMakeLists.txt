@@ -4,5 +4,6 @@ add_memplan_library(MemPlanToMemRef
   ArenaViews.cpp
   ConvertToMemRef.cpp
   PoolImage.cpp
+  ScaledOffsets.cpp
   MLIR LINK MemPlanAnalysis
   )

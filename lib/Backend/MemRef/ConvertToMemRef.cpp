@@ -28,8 +28,10 @@ using namespace memplan;
 namespace {
 class ArenaSupplier {
 public:
-  ArenaSupplier(ModuleOp module, WorkspaceMode mode)
-      : module(module), mode(mode), calls(module), needs(module, calls) {}
+  ArenaSupplier(ModuleOp module, WorkspaceMode mode,
+                const ScaledOffsets &scaled)
+      : module(module), mode(mode), scaled(scaled), calls(module),
+        needs(module, calls) {}
 
   LogicalResult supplyAll();
   Value getArena(OpBuilder &builder, Operation *owner, PoolOp pool);
@@ -47,6 +49,7 @@ private:
 
   ModuleOp module;
   WorkspaceMode mode;
+  const ScaledOffsets &scaled;
   Calls calls;
   ArenaNeeds needs;
   SymbolTableCollection tables;
@@ -88,9 +91,9 @@ void ArenaSupplier::addArguments(func::FuncOp function,
                                  const ArenaNeedsByPool &pools) {
   for (const auto &[pool, need] : pools) {
     unsigned index = function.getNumArguments();
-    (void)function.insertArgument(index,
-                                  ArenaStorage(pool, need, tables).getType(),
-                                  {}, function.getLoc());
+    ArenaStorage storage(pool, need, tables, scaled.getBytes(function, pool));
+    (void)function.insertArgument(index, storage.getType(), {},
+                                  function.getLoc());
     arenas[{function, pool}] = function.getArgument(index);
   }
 }
@@ -124,7 +127,13 @@ LogicalResult ArenaSupplier::supplyEntry(func::FuncOp entry,
     addArguments(entry, pools);
   ImplicitLocOpBuilder builder = atStartOf(entry);
   for (const auto &[pool, need] : pools) {
-    ArenaStorage storage(pool, need, tables);
+    Value bytes = scaled.getBytes(entry, pool);
+    if (bytes && mode == WorkspaceMode::Global)
+      return emitRefusal(entry.getLoc(), Kind::Unsupported)
+             << "a workspace that scales with its shapes cannot be a global";
+    if (bytes)
+      builder.setInsertionPointAfterValue(bytes);
+    ArenaStorage storage(pool, need, tables, bytes);
     Value &arena = arenas[{entry, pool}];
     if (mode == WorkspaceMode::Argument)
       storage.acceptArgument(builder, entry, arena);
@@ -313,11 +322,13 @@ void ConvertToMemRefPass::runOnOperation() {
     return signalPassFailure();
   expandTransfers(module);
   module.walk([](GroupOp group) { group.dissolve(); });
-  ArenaSupplier supplier(module, workspace);
+  ScaledOffsets scaled(module);
+  ArenaSupplier supplier(module, workspace, scaled);
   auto getArena = [&](OpBuilder &builder, Operation *owner, PoolOp pool) {
     return supplier.getArena(builder, owner, pool);
   };
-  if (failed(supplier.supplyAll()) || failed(lowerToArenas(module, getArena)))
+  if (failed(supplier.supplyAll()) ||
+      failed(lowerToArenas(module, getArena, scaled)))
     return signalPassFailure();
   module.walk(eraseDialect);
 }

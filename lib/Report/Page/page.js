@@ -43,6 +43,10 @@ function showFigures() {
     ["Workspace", plan.workspace_bytes, describeExcess()],
     ["Live bound", plan.live_bound_bytes, "the most bytes live at once"],
     ["Weights", plan.weights_bytes, "stored with the model"],
+    ["State", plan.state_bytes || undefined, "kept from run to run"],
+    ["Stack", plan.stack_bytes, "the most that a run uses"],
+    ["Code", plan.code_bytes, "the object's instructions"],
+    ["Transferred", plan.transferred_bytes, "between pools, in one run"],
     ["Appended", plan.appended_bytes, "added by code generation"],
     ["Reserved", plan.reserved_bytes, "asked of the device"],
   ];
@@ -130,6 +134,30 @@ function showKernels(kernels) {
   showTable(find("#kernels"), columns, kernels);
 }
 
+// Both axes are logarithmic.
+function showScaling({ formula, curve }) {
+  const section = find("#scaling"), plot = section.querySelector("svg");
+  section.hidden = false;
+  section.querySelector("h2").textContent = `The workspace by size: about ${formula} bytes`;
+  const draw = (tag, attributes, text = "") => {
+    const shape = plot.appendChild(document.createElementNS(plot.namespaceURI, tag));
+    for (const name in attributes) shape.setAttribute(name, attributes[name]);
+    shape.textContent = text;
+  };
+  const spread = (axis, from, to) => {
+    const logs = curve.map((point) => Math.log2(point[axis] + 1));
+    return logs.map((log) => from + (to - from) * (log - logs[0]) / (logs.at(-1) - logs[0] || 1));
+  };
+  const xs = spread(0, 40, 600), ys = spread(1, 190, 25);
+  draw("polyline", { points: xs.map((x, index) => `${x},${ys[index]}`).join(" ") });
+  curve.forEach(([size, bytes], index) => {
+    draw("circle", { cx: xs[index], cy: ys[index], r: 2.5 });
+    if ((curve.length - 1 - index) % 3) return;
+    draw("text", { x: xs[index], y: ys[index] - 9, "text-anchor": "middle" }, formatSize(bytes));
+    draw("text", { x: xs[index], y: 212, "text-anchor": "middle" }, size.toLocaleString("en-US"));
+  });
+}
+
 function formatCost(count) {
   return count > 0 ? count.toLocaleString("en-US") : "";
 }
@@ -150,6 +178,15 @@ function showPlan() {
     ["more multiply-adds", (saving) => formatCost(saving.extra_multiply_adds), "number"],
     ["more operations", (saving) => formatCost(saving.extra_operations), "number"],
   ], plan.savings?.filter((saving) => saving.bytes) ?? []);
+  if (plan.scaling) showScaling(plan.scaling);
+  showTable(find("#groups"), [
+    ["group", (group) => group.id, "number"],
+    ["ops", (group) => group.ops, "number"],
+    ["tile", (group) => group.tile, "number"],
+    ["trips", (group) => group.trips, "number"],
+    ["rows carried over", (group) => formatSize(group.carried_bytes), "number"],
+    ["ends at", getSource],
+  ], plan.groups ?? []);
   showTable(find("#unplanned"), [
     ["shape", getShape],
     ["source", getSource],

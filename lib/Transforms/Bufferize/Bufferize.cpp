@@ -230,8 +230,10 @@ LogicalResult Bufferize::convertToBuffers(ModuleOp module) {
     if (!given.contains(cast))
       copyIfNotDense(cast);
   });
-  for (auto function : module.getOps<func::FuncOp>())
+  for (auto function : module.getOps<func::FuncOp>()) {
     computeSizesOnEntry(function);
+    raiseLoads(function);
+  }
   return success();
 }
 

@@ -4,6 +4,7 @@
 
 #include "Analysis/Sizes.h"
 #include "Transforms/Utils/ViewBuilder.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;
@@ -46,4 +47,18 @@ void memplan::computeSizesOnEntry(FunctionOpInterface function) {
   });
   for (auto [entry, value] : llvm::zip(known, computed))
     entry.first.replaceAllUsesWith(value);
+
+  // Nothing moves past an assertion, so those on the shapes come first.
+  Operation *start = &*builder.getInsertionPoint();
+  DenseSet<Value> onEntry(computed.begin(), computed.end()), checked;
+  SmallVector<cf::AssertOp> idle;
+  for (auto check : llvm::to_vector(function.front().getOps<cf::AssertOp>()))
+    if (matchPattern(check.getArg(), m_One()) ||
+        (onEntry.contains(check.getArg()) &&
+         !checked.insert(check.getArg()).second))
+      idle.push_back(check);
+    else if (onEntry.contains(check.getArg()) && check != start)
+      check->moveBefore(start);
+  for (cf::AssertOp check : idle)
+    check.erase();
 }

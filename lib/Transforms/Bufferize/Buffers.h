@@ -15,6 +15,9 @@ void copyIfNotDense(mlir::memref::CastOp cast);
 /// that equal sizes are one value.
 void computeSizesOnEntry(mlir::FunctionOpInterface function);
 
+/// Makes an input of each load that walks a buffer as an input would.
+void raiseLoads(mlir::FunctionOpInterface function);
+
 } // namespace memplan
 
 #endif // MEMPLAN_TRANSFORMS_BUFFERIZE_BUFFERS_H

@@ -4,6 +4,7 @@ add_memplan_library(MemPlanBufferize
   CutChains.cpp
   Decompose.cpp
   Prepare.cpp
+  RaiseLoads.cpp
   Simplify.cpp
   Tosa.cpp
   MLIR LINK

@@ -7,6 +7,7 @@ add_memplan_library(MemPlanImport
   Instances.cpp
   PoolChooser.cpp
   PrintLifetimes.cpp
+  Scaling.cpp
   Temporaries.cpp
   Transfers.cpp
   MLIR LINK MemPlanAnalysis MemPlanTransformUtils MemPlanTarget

@@ -35,6 +35,8 @@ public:
 
   void check(Operation *op);
 
+  unsigned added = 0;
+
 private:
   void requireEqual(Operation *op, const Size &lhs, const Size &rhs,
                     const Twine &what);
@@ -70,6 +72,7 @@ void ShapeChecker::requireEqual(Operation *op, const Size &lhs, const Size &rhs,
                        isOnEntry ? builtOnEntry : builtHere);
   };
   Value left = build(lhs), right = build(rhs);
+  ++added;
   cf::AssertOp::create(builder, op->getLoc(),
                        arith::CmpIOp::create(builder, op->getLoc(),
                                              arith::CmpIPredicate::eq, left,
@@ -135,7 +138,7 @@ void ShapeChecker::check(Operation *op) {
 }
 
 void CheckShapesPass::runOnOperation() {
-  getOperation().walk([](func::FuncOp function) {
+  getOperation().walk([&](func::FuncOp function) {
     if (function.isExternal())
       return;
     ShapeChecker checker(function);
@@ -144,5 +147,6 @@ void CheckShapesPass::runOnOperation() {
       return isa<gpu::LaunchOp>(op) ? WalkResult::skip()
                                     : WalkResult::advance();
     });
+    numChecks += checker.added;
   });
 }

@@ -11,10 +11,12 @@
 #include "Analysis/Sizes.h"
 #include "Dialect/Diagnostics.h"
 #include "Dialect/Layout.h"
+#include "Dialect/ScaledArena.h"
 #include "Transforms/Import/BoundChecks.h"
 #include "Transforms/Import/Deallocations.h"
 #include "Transforms/Import/Instances.h"
 #include "Transforms/Import/PoolChooser.h"
+#include "Transforms/Import/Scaling.h"
 #include "Transforms/Import/Temporaries.h"
 #include "Transforms/Import/Transfers.h"
 #include "Transforms/Utils/ViewBuilder.h"
@@ -42,6 +44,7 @@ struct Candidate {
   SmallVector<int64_t> bounds;
   SmallVector<Value, 0> carriers;
   Instances instances;
+  AffineMap extents;
 };
 
 /// Why an allocation stays one.
@@ -60,6 +63,8 @@ public:
 private:
   LogicalResult consider(Operation *op);
   std::optional<Refusal> examine(Candidate &candidate);
+  AffineMap findExtents(const Candidate &candidate);
+  LogicalResult findBounds(Candidate &candidate);
   LogicalResult leaveUnplanned(Operation *op, Refusal refusal) const;
   IntervalOp buildInterval(const Candidate &candidate) const;
 
@@ -114,22 +119,50 @@ static ValueRange getDynamicSizes(Operation *allocation) {
   return cast<memref::AllocOp>(allocation).getDynamicSizes();
 }
 
-/// The largest size of each dimension, where all are known.
-static std::optional<SmallVector<int64_t>>
-findBounds(Operation *allocation, MemRefType type, Sizes &sizes) {
-  auto declared = kBoundsAttr.get(allocation);
-  auto size = getDynamicSizes(allocation).begin();
-  SmallVector<int64_t> bounds(type.getShape());
-  for (auto [dim, bound] : llvm::enumerate(bounds)) {
+/// Null unless the buffer can follow the shapes of the function's arguments.
+AffineMap FunctionImporter::findExtents(const Candidate &candidate) {
+  Operation *op = candidate.buffer.getDefiningOp();
+  MemRefType type = candidate.buffer.getType();
+  ScalingAttr scaling = kScalingAttr.get(function);
+  if (!scaling || !isa<memref::AllocOp>(op) || type.getMemorySpace() ||
+      op->hasAttr(kPoolAttr) || !type.getLayout().isIdentity() ||
+      candidate.instances.getCount() > 1 || !candidate.carriers.empty())
+    return {};
+  SmallVector<AffineExpr> extents;
+  for (Value size : getDynamicSizes(op))
+    if (!extents.emplace_back(sizes.getExtent(sizes.get(size), function)))
+      return {};
+  return AffineMap::get(0, scaling.getSizes().size(), extents,
+                        op->getContext());
+}
+
+/// Finds the largest size of each dimension, at the sizes that are planned for.
+LogicalResult FunctionImporter::findBounds(Candidate &candidate) {
+  Operation *op = candidate.buffer.getDefiningOp();
+  MemRefType type = candidate.buffer.getType();
+  auto declared = kBoundsAttr.get(op);
+  candidate.extents = findExtents(candidate);
+  candidate.bounds.assign(type.getShape());
+  for (auto [dim, bound] : llvm::enumerate(candidate.bounds)) {
     if (!type.isDynamicDim(dim))
       continue;
-    std::optional<int64_t> proven = findUpperBound(*size++, sizes);
+    unsigned index = type.getDynamicDimIndex(dim);
+    std::optional<int64_t> proven =
+        findUpperBound(getDynamicSizes(op)[index], sizes);
+    if (candidate.extents)
+      proven =
+          std::min(proven.value_or(kMaxBytes),
+                   // An empty range would be kept apart from nothing.
+                   std::max<int64_t>(
+                       evaluateExtent(candidate.extents.getResult(index),
+                                      kScalingAttr.get(function).getSizes()),
+                       1));
     if (!proven && !declared)
-      return std::nullopt;
+      return failure();
     bound = std::min(proven.value_or(kMaxBytes),
                      declared ? declared[dim] : kMaxBytes);
   }
-  return bounds;
+  return success();
 }
 
 std::optional<Refusal> FunctionImporter::examine(Candidate &candidate) {
@@ -155,13 +188,9 @@ std::optional<Refusal> FunctionImporter::examine(Candidate &candidate) {
 
   if (!getElementRequest(type.getElementType()))
     return Refusal{"has elements of unknown size"};
-  if (!type.hasStaticShape()) {
-    std::optional<SmallVector<int64_t>> bounds = findBounds(op, type, sizes);
-    if (!bounds)
-      return Refusal{"has a dynamic size with no known bound; declare one "
-                     "with 'memplan.bounds'"};
-    candidate.bounds = std::move(*bounds);
-  }
+  if (!type.hasStaticShape() && failed(findBounds(candidate)))
+    return Refusal{"has a dynamic size with no known bound; declare one with "
+                   "'memplan.bounds'"};
   if (!getSpan(type, candidate.bounds))
     return Refusal{"has a layout without static, non-negative strides"};
   return std::nullopt;
@@ -231,6 +260,8 @@ IntervalOp FunctionImporter::buildInterval(const Candidate &candidate) const {
                                      getDynamicSizes(op));
   if (!candidate.bounds.empty())
     interval.setBounds(ArrayRef(candidate.bounds));
+  if (candidate.extents)
+    interval.setExtents(candidate.extents);
   if (slot)
     interval.getSlotMutable().assign(slot);
   interval.getAvoidingMutable().assign(candidate.carriers);
@@ -306,13 +337,27 @@ void ImportPass::runOnOperation() {
   module.walk(buildArgumentBoundChecks);
 
   Calls calls(module);
+  DenseMap<Operation *, ScalingAttr> scalings;
+  for (FunctionOpInterface function : calls.getCalleesFirst())
+    if (typicalSize > 0 && isEntry(function, calls) &&
+        calls.getCallsTo(function).empty())
+      scalings[function] = chooseScaling(function, typicalSize, capacity);
   PoolChooser pools;
   ImportPassOptions options{requirePlanned, planResults, dynamicBound};
   for (FunctionOpInterface function : calls.getCalleesFirst()) {
     if (isEntry(function, calls))
       separateResults(function, calls);
+    if (ScalingAttr scaling = scalings.lookup(function))
+      kScalingAttr.set(function, scaling);
     if (failed(FunctionImporter(function, calls, pools, options).run()))
       signalPassFailure();
+    bool scales = false;
+    function.walk([&](IntervalOp interval) {
+      scales |= interval.getExtents().has_value();
+      ++numIntervals;
+    });
+    if (!scales)
+      function->removeAttr(kScalingAttr);
   }
   freeTemporaries(module);
 }

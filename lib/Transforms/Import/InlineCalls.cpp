@@ -272,4 +272,5 @@ void InlineCallsPass::runOnOperation() {
   if (!getOperation().walk(stop).wasInterrupted())
     return markAllAnalysesPreserved();
   CallInliner(getOperation(), {all, hasBounds}).run();
+  getOperation().walk([&](func::CallOp) { ++numCalls; });
 }

@@ -105,6 +105,7 @@ LogicalResult AssignPass::placePool(FunctionOpInterface function, PoolOp pool,
                                     ArrayRef<Occupant> occupants,
                                     const Lifetimes &lifetimes,
                                     PoolLedger &ledger) {
+  ++numProblems;
   PoolRules rules = pool.getRules(capacity);
   PoolFigures figures{.reserved = ledger.getFloor(function, pool)};
   if (failed(checkRequests(occupants, pool, figures.reserved)))

@@ -5,5 +5,5 @@ add_memplan_library(MemPlanSanitize
   Shadow.cpp
   Tags.cpp
   Tracking.cpp
-  MLIR LINK MemPlanAnalysis MemPlanTarget MemPlanToMemRef
+  MLIR LINK MemPlanAnalysis MemPlanTarget
   )

@@ -10,7 +10,6 @@
 
 #include "Analysis/Calls.h"
 #include "Analysis/ElementAccess.h"
-#include "Backend/MemRef/ArenaViews.h"
 #include "Dialect/Diagnostics.h"
 #include "Dialect/Pools.h"
 #include "Dialect/Records.h"

@@ -144,12 +144,10 @@ void Costs::findInnerStreams() {
     const Step &step = blockSteps[position];
     if (!footprints[position] || step.nest->getWork().multiplyAdds == 0)
       continue;
-    auto countElements = [](const NestOperand &it) {
-      return it.getType() ? it.getType().getNumElements() : 0;
-    };
     int64_t bytes = 0;
     for (const NestOperand &input : step.nest->inputs)
-      if (countElements(input) > 4 * countElements(step.nest->outputs.front()))
+      if (step.nest->countElements(input) >
+          4 * step.nest->countElements(step.nest->outputs.front()))
         bytes = std::max(bytes, blockSteps.getBuffers().get(input.value).bytes);
     for (unsigned loop = 0; loop < step.nest->ranges.size() && bytes > 0;
          ++loop) {
@@ -202,6 +200,13 @@ int64_t Costs::getPeak(const Stream &stream, const Timing &timing,
   return whole + peak;
 }
 
+double Costs::getOwnTime(const Stream &stream) const {
+  double time = 0;
+  for (const Member &member : stream.getMembers())
+    time += getTime(*blockSteps[member.position].nest);
+  return time;
+}
+
 double Costs::getExtraTime(const Stream &stream, const Timing &timing,
                            bool nests) const {
   double perTrip = 0, reread = 0;
@@ -223,7 +228,7 @@ double Costs::getExtraTime(const Stream &stream, const Timing &timing,
             return it.factors[member.loop];
           }))
         continue;
-      double elements = input.getType().getNumElements();
+      double elements = nest.countElements(input);
       if (footprint.buffer->kind == Buffer::Kind::Constant)
         reread += elements * getElementSize(input.getType());
       else

@@ -39,6 +39,7 @@ public:
   }
   /// The most that are live while `stream` runs, and its inner ones if `nests`.
   int64_t getPeak(const Stream &stream, const Timing &timing, bool nests) const;
+  double getOwnTime(const Stream &stream) const;
   double getExtraTime(const Stream &stream, const Timing &timing,
                       bool nests) const;
 

@@ -88,8 +88,7 @@ StringRef BlockExpander::expand(const OpenGroup &group) {
     return "it has no op that touches memory";
   for (int position = begin; position < end; ++position)
     if (!footprints[position])
-      return "its ops must be linalg ops or copies, with static shapes and "
-             "linear maps";
+      return "its ops must be linalg ops or copies, with linear maps";
   uint64_t loop = schedule.getAlong();
   if (loop >= blockSteps[end - 1].nest->ranges.size())
     return "its last op has no such loop";
@@ -100,8 +99,9 @@ StringRef BlockExpander::expand(const OpenGroup &group) {
   while (stream->getBegin() > begin)
     (void)stream->grow();
   int64_t range = stream->getMembers().front().range;
-  std::optional<Timing> timing =
-      stream->getTiming(std::min(schedule.getTile(), range));
+  std::optional<Timing> timing = stream->getTiming(
+      stream->isDynamic() ? schedule.getTile()
+                          : std::min(schedule.getTile(), range));
   if (!timing)
     return "an earlier op would have to run part of an iteration for each tile";
   if (schedule.getInPlace())
@@ -122,8 +122,8 @@ StringRef BlockExpander::expand(const OpenGroup &group) {
 /// Makes `output` the first elements of `input`.
 static void takePlace(Value output, Value input) {
   auto interval = input.getDefiningOp<IntervalOp>();
-  Block *block = interval->getBlock();
-  interval->moveBefore(block, block->begin());
+  if (failed(hoistAbove(input, output.getDefiningOp())))
+    return;
   interval.setAlignment(
       commonAlignment(
           interval.getSlotRequest().alignment,
@@ -131,6 +131,8 @@ static void takePlace(Value output, Value input) {
           .valueOr(1));
   ImplicitLocOpBuilder builder(output.getLoc(), interval->getNextNode());
   auto type = cast<MemRefType>(output.getType());
+  if (type == input.getType())
+    return output.replaceAllUsesWith(input);
   int64_t count = type.getNumElements(),
           all = interval.getType().getNumElements();
   Value view = input;

@@ -80,6 +80,15 @@ void GroupChooser::addOptions(const Stream &stream, bool nests) {
   const Member &last = stream.getMembers().front();
   int64_t lowest = costs.getPeak(stream.getBegin(), stream.getEnd());
   int64_t tile = llvm::divideCeilSigned(last.range, 2);
+  // A large tile that suits the longest input would be all of a shorter one.
+  constexpr int64_t kSmallTile = 64;
+  while (stream.isDynamic() && tile > kSmallTile) {
+    std::optional<Timing> smaller = stream.getTiming(getSmallerTile(tile));
+    if (!smaller || costs.getExtraTime(stream, *smaller, nests) >
+                        kFreeTime * costs.getOwnTime(stream))
+      break;
+    tile = getSmallerTile(tile);
+  }
   for (; tile > 0 && lowest > floor; tile = getSmallerTile(tile)) {
     std::optional<Timing> timing = stream.getTiming(tile);
     if (!timing)
@@ -114,7 +123,7 @@ void GroupChooser::addStreams(int end) {
   const Nest &last = *blockSteps[end - 1].nest;
   for (unsigned loop = 0; loop < last.ranges.size(); ++loop) {
     std::optional<Stream> stream;
-    if (last.ranges[loop] > 1)
+    if (last.countTrips(loop) > 1)
       stream = Stream::start(blockSteps, footprints, end - 1, loop);
     while (stream && succeeded(stream->grow())) {
       int begin = stream->getBegin();

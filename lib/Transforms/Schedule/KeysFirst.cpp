@@ -53,22 +53,20 @@ private:
 
 static std::optional<LargeProduct> matchLargeProduct(BlockSteps &blockSteps,
                                                      int position) {
-  constexpr int64_t kRatio = 2, kLeastElements = 1 << 16;
+  constexpr double kRatio = 2, kLeastElements = 1 << 16;
   const std::optional<Nest> &nest = blockSteps[position].nest;
-  if (!nest || !nest->isStatic() || nest->getWork().multiplyAdds == 0)
+  if (!nest || nest->getWork().multiplyAdds == 0)
     return std::nullopt;
   SmallVector<const NestOperand *> factors;
   for (const NestOperand &input : nest->inputs)
-    if (input.getType() && input.getType().hasStaticShape() &&
+    if (input.getType() &&
         blockSteps.getBuffers().get(input.value).isTemporary())
       factors.push_back(&input);
   const NestOperand &output = nest->outputs.front();
   std::optional<Subscript> address = nest->getAddress(output);
   if (factors.size() < 2 || !address || address->getLoops().empty())
     return std::nullopt;
-  auto count = [](const NestOperand *it) {
-    return it->getType().getNumElements();
-  };
+  auto count = [&](const NestOperand *it) { return nest->countElements(*it); };
   llvm::stable_sort(
       factors, [&](auto *lhs, auto *rhs) { return count(lhs) > count(rhs); });
   auto getBuffer = [&](const NestOperand *it) {

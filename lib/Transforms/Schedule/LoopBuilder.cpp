@@ -1,8 +1,9 @@
 //===- LoopBuilder.cpp - A stream as a rolled loop ------------------------===//
 //
-// Every tile has a static shape. A member's first and last tiles may be short,
-// so it has up to three versions, each for its own trips. Neighbours that have
-// the same trips form a *phase*, and share the branches that choose a version.
+// A static loop has tiles of static shapes. A member's first and last tiles may
+// be short, so it has up to three versions, each for its own trips. Neighbours
+// that have the same trips form a *phase*, and share the branches that choose a
+// version.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,11 +27,12 @@ struct Tile {
   int64_t first, count;
 };
 
-/// A view of a band, and the element of its period that it starts at in the
-/// first trip of a version.
+/// Where a version's tiles find a band: `count` elements of each period, which
+/// in its first trip start at `begin`. Without a buffer, they are the band's
+/// own.
 struct Storage {
-  Value view;
-  int64_t begin = 0;
+  Value buffer;
+  int64_t begin = 0, count = 0;
 };
 
 class LoopBuilder {
@@ -49,7 +51,11 @@ private:
   Tile getTile(size_t number, int64_t trip) const;
   bool haveSameTrips(size_t lhs, size_t rhs) const;
   Value createBuffer(size_t band, int64_t elements);
-  Value getRows(Value buffer, size_t band, OpFoldResult first, int64_t count);
+  Value getWhole(Value buffer, const Touch &touch);
+  Value getRows(Value whole, const Touch &touch, OpFoldResult first,
+                int64_t count);
+  Value getWindowRows(size_t band, int64_t first);
+  scf::ForOp createLoop();
   Value getIndex(int64_t value) {
     return arith::ConstantIndexOp::create(builder, value);
   }
@@ -59,9 +65,8 @@ private:
   void closeWindows(const Phase &phase);
   void buildPhase(const Phase &phase);
   void buildVersion(const Phase &phase, int64_t firstTrip, int64_t lastTrip);
-  DenseMap<size_t, Storage> findStorage(const Phase &phase, int64_t firstTrip,
-                                        int64_t lastTrip);
-  Operation *buildTile(size_t number, Tile tile, OpFoldResult first,
+  DenseMap<size_t, Storage> findStorage(const Phase &phase, int64_t firstTrip);
+  Operation *buildTile(size_t number, int64_t firstTrip, int64_t lastTrip,
                        const DenseMap<size_t, Storage> &storage);
   void buildNestedGroups(const Phase &phase, ArrayRef<Operation *> tiles,
                          int64_t trip);
@@ -72,7 +77,8 @@ private:
   ArrayRef<Member> members;
   ArrayRef<NestedGroup> nested;
   ImplicitLocOpBuilder builder;
-  Value trip;
+  /// Along a dynamic loop, every tile has `dynamicCount` rows.
+  Value trip, dynamicCount;
   /// For each band, its window if that outlasts a phase, and its carried rows.
   SmallVector<Value> windows, carried;
 };
@@ -88,6 +94,8 @@ LoopBuilder::LoopBuilder(BlockSteps &blockSteps, const Stream &stream,
 
 Tile LoopBuilder::getTile(size_t number, int64_t at) const {
   const Pace &pace = timing.paces[number];
+  if (dynamicCount)
+    return {pace.rate * at, pace.rate};
   int64_t end = pace.rate * at + pace.lead;
   int64_t first = std::max<int64_t>(end - pace.rate, 0);
   return {first, std::min(end, members[number].range) - first};
@@ -104,40 +112,69 @@ Value LoopBuilder::createBuffer(size_t band, int64_t elements) {
   const Band &source = stream.getBands()[band];
   const Touch &touch = source.example->second;
   SmallVector<int64_t> shape = touch.footprint->shape;
-  shape[touch.dim] = elements / touch.rowElements;
-  IntervalOp whole = source.buffer->getPlainInterval();
-  Value buffer = builder.clone(*whole)->getResult(0);
-  buffer.setType(whole.getType().clone(shape));
+  int64_t rows = elements / touch.rowElements;
+  if (!dynamicCount)
+    shape[touch.dim] = rows;
+  IntervalOp buffer =
+      cloneWithShape(builder, source.buffer->getPlainInterval(), shape);
+  if (dynamicCount) {
+    SmallVector<int64_t> bounds(*buffer.getBounds());
+    bounds[touch.dim] =
+        std::min(rows, buffer.getExtents() ? kMaxBytes : bounds[touch.dim]);
+    buffer.setBounds(ArrayRef(bounds));
+    buffer
+        .getDynamicSizesMutable()[buffer.getType().getDynamicDimIndex(
+            touch.dim)]
+        .set(dynamicCount);
+  }
   return buffer;
 }
 
-/// `count` elements of each period of `buffer`, from `first`.
-Value LoopBuilder::getRows(Value buffer, size_t band, OpFoldResult first,
+/// A band's buffer or window, in the shape that `touch` sees it in.
+Value LoopBuilder::getWhole(Value buffer, const Touch &touch) {
+  auto countStatic = [](ArrayRef<int64_t> shape) {
+    int64_t count = 1;
+    for (int64_t size : shape)
+      count *= ShapedType::isStatic(size) ? size : 1;
+    return count;
+  };
+  SmallVector<int64_t> shape = touch.footprint->shape;
+  if (!dynamicCount) {
+    shape[touch.dim] = 1;
+    shape[touch.dim] =
+        countStatic(cast<MemRefType>(buffer.getType()).getShape()) /
+        countStatic(shape);
+  }
+  return createReshape(builder, buffer, shape);
+}
+
+/// `count` rows of that, from `first`.
+Value LoopBuilder::getRows(Value whole, const Touch &touch, OpFoldResult first,
                            int64_t count) {
-  const Band &source = stream.getBands()[band];
-  int64_t periods =
-      cast<MemRefType>(source.buffer->root.getType()).getNumElements() /
-      source.example->second.period;
-  int64_t length =
-      cast<MemRefType>(buffer.getType()).getNumElements() / periods;
-  SmallVector<int64_t, 2> shape = {periods, length};
-  SmallVector<OpFoldResult> offsets = {builder.getIndexAttr(0), first};
-  SmallVector<OpFoldResult> sizes =
-      getAsIndexOpFoldResult(builder.getContext(), {periods, count});
-  SmallVector<OpFoldResult> steps(2, builder.getIndexAttr(1));
-  size_t skipped = periods == 1;
-  buffer = createReshape(builder, buffer, ArrayRef(shape).drop_front(skipped));
-  if (count == length)
-    return buffer;
+  size_t rank = touch.footprint->shape.size();
+  SmallVector<OpFoldResult> offsets(rank, builder.getIndexAttr(0)), sizes;
+  for (size_t dim : llvm::seq(rank))
+    sizes.push_back(dim != touch.dim ? createSize(builder, whole, dim)
+                    : dynamicCount   ? OpFoldResult(dynamicCount)
+                                     : builder.getIndexAttr(count));
+  offsets[touch.dim] = first;
   return memref::SubViewOp::create(
-      builder, buffer, ArrayRef(offsets).drop_front(skipped),
-      ArrayRef(sizes).drop_front(skipped), ArrayRef(steps).drop_front(skipped));
+      builder, whole, offsets, sizes,
+      SmallVector<OpFoldResult>(rank, builder.getIndexAttr(1)));
+}
+
+/// As many rows of a band's window as are carried, from element `first`.
+Value LoopBuilder::getWindowRows(size_t band, int64_t first) {
+  const Touch &touch = stream.getBands()[band].example->second;
+  return getRows(windows[band], touch,
+                 builder.getIndexAttr(first / touch.rowElements),
+                 timing.windows[band].getCarried() / touch.rowElements);
 }
 
 /// What is `first` in a version's first trip, and grows by `rate` in each.
 OpFoldResult LoopBuilder::getMoving(int64_t first, int64_t rate,
                                     int64_t firstTrip, int64_t lastTrip) {
-  if (firstTrip == lastTrip)
+  if (firstTrip == lastTrip && !dynamicCount)
     return builder.getIndexAttr(first);
   Value scaled = builder.createOrFold<arith::MulIOp>(trip, getIndex(rate));
   return builder.createOrFold<arith::AddIOp>(
@@ -156,9 +193,7 @@ void LoopBuilder::openWindows(const Phase &phase) {
     windows[number] = createBuffer(number, window.end - window.begin);
     if (carried[number])
       memref::CopyOp::create(builder, carried[number],
-                             getRows(windows[number], number,
-                                     builder.getIndexAttr(0),
-                                     window.getCarried()));
+                             getWindowRows(number, 0));
   }
 }
 
@@ -168,17 +203,13 @@ void LoopBuilder::closeWindows(const Phase &phase) {
     if (carried[number] &&
         band.buffer->getLast() >= members[phase.front()].position &&
         band.buffer->getLast() <= members[phase.back()].position)
-      memref::CopyOp::create(builder,
-                             getRows(windows[number], number,
-                                     builder.getIndexAttr(window.rate),
-                                     window.getCarried()),
+      memref::CopyOp::create(builder, getWindowRows(number, window.rate),
                              carried[number]);
 }
 
-/// One view of each band that is written, which all tiles of the version share.
+/// For each band that is written.
 DenseMap<size_t, Storage> LoopBuilder::findStorage(const Phase &phase,
-                                                   int64_t firstTrip,
-                                                   int64_t lastTrip) {
+                                                   int64_t firstTrip) {
   llvm::MapVector<size_t, std::pair<int64_t, int64_t>> reached;
   for (size_t number : phase) {
     auto [first, count] = getTile(number, firstTrip);
@@ -204,10 +235,7 @@ DenseMap<size_t, Storage> LoopBuilder::findStorage(const Phase &phase,
     else if (stream.isLocal(band))
       storage[number] = {createBuffer(number, count), begin};
     else
-      storage[number] = {
-          getRows(band.buffer->root, number,
-                  getMoving(begin, window.rate, firstTrip, lastTrip), count),
-          begin};
+      storage[number] = {nullptr, begin, count};
   }
   return storage;
 }
@@ -232,30 +260,35 @@ static Operation *cloneWithFirstIndex(OpBuilder &builder, const Nest &nest,
 /// The part of `operand` that a tile reaches, if `loop` starts at `first`.
 static Value sliceOperand(ImplicitLocOpBuilder &builder, const Nest &nest,
                           const NestOperand &operand, unsigned loop,
-                          Value first) {
+                          Value first, Value dynamicCount) {
   SmallVector<OpFoldResult> offsets, sizes;
-  for (auto [subscript, extent] :
-       llvm::zip(operand.subscripts, operand.getType().getShape())) {
+  for (auto [dim, subscript] : llvm::enumerate(operand.subscripts)) {
     int64_t factor = subscript.factors[loop];
     offsets.push_back(getAsOpFoldResult(builder.createOrFold<arith::MulIOp>(
         first, arith::ConstantIndexOp::create(builder, factor))));
-    sizes.push_back(builder.getIndexAttr(
-        factor ? subscript.getMax(nest.ranges) + 1 : extent));
+    sizes.push_back(!factor        ? createSize(builder, operand.value, dim)
+                    : dynamicCount ? OpFoldResult(dynamicCount)
+                                   : builder.getIndexAttr(
+                                         subscript.getMax(nest.ranges) + 1));
   }
   return memref::SubViewOp::create(
       builder, operand.value, offsets, sizes,
       SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(1)));
 }
 
-Operation *LoopBuilder::buildTile(size_t number, Tile tile, OpFoldResult start,
+Operation *LoopBuilder::buildTile(size_t number, int64_t firstTrip,
+                                  int64_t lastTrip,
                                   const DenseMap<size_t, Storage> &storage) {
   const Member &member = members[number];
   const Nest &whole = *blockSteps[member.position].nest;
-  Value first =
-      getValueOrCreateConstantIndexOp(builder, builder.getLoc(), start);
+  Tile tile = getTile(number, firstTrip);
+  Value first = getValueOrCreateConstantIndexOp(
+      builder, builder.getLoc(),
+      getMoving(tile.first, timing.paces[number].rate, firstTrip, lastTrip));
   Operation *model = cloneWithFirstIndex(builder, whole, member.loop, first);
   Nest nest = *Nest::of(model);
-  nest.ranges[member.loop] = tile.count;
+  if (!dynamicCount)
+    nest.ranges[member.loop] = tile.count;
   for (auto [index, operand] : llvm::enumerate(nest.getOperands())) {
     const Touch *touch = llvm::find_if(member.touches, [&](const Touch &it) {
       return it.footprint->operand == index && storage.contains(it.band);
@@ -263,16 +296,20 @@ Operation *LoopBuilder::buildTile(size_t number, Tile tile, OpFoldResult start,
     if (touch == member.touches.end()) {
       if (llvm::any_of(operand.subscripts,
                        [&](auto &it) { return it.factors[member.loop]; }))
-        operand.value =
-            sliceOperand(builder, nest, operand, member.loop, first);
+        operand.value = sliceOperand(builder, nest, operand, member.loop, first,
+                                     dynamicCount);
       continue;
     }
-    auto [view, begin] = storage.at(touch->band);
-    SmallVector<int64_t> shape = touch->footprint->shape;
-    shape[touch->dim] = 1;
-    shape[touch->dim] = cast<MemRefType>(view.getType()).getNumElements() /
-                        llvm::product_of(shape);
-    operand.value = createReshape(builder, view, shape);
+    auto [buffer, begin, count] = storage.at(touch->band);
+    int64_t row = touch->rowElements;
+    operand.value =
+        getWhole(buffer ? buffer : touch->footprint->buffer->root, *touch);
+    if (!buffer)
+      operand.value =
+          getRows(operand.value, *touch,
+                  getMoving(begin / row, timing.windows[touch->band].rate / row,
+                            firstTrip, lastTrip),
+                  count / row);
     operand.subscripts = touch->footprint->subscripts;
     operand.subscripts[touch->dim].constant +=
         (touch->factor * tile.first - begin) / touch->rowElements;
@@ -285,7 +322,7 @@ Operation *LoopBuilder::buildTile(size_t number, Tile tile, OpFoldResult start,
     if (canBuild(plain))
       nest = std::move(plain);
   }
-  nest.restrictLoop(member.loop, 0, tile.count);
+  nest.restrictLoop(member.loop, 0, nest.ranges[member.loop]);
   Operation *built = buildNest(builder, std::move(nest));
   built->setDiscardableAttrs(llvm::filter_to_vector(
       model->getDiscardableAttrs(), [](NamedAttribute it) {
@@ -313,7 +350,8 @@ void LoopBuilder::buildNestedGroups(const Phase &phase,
     Attribute schedule = inner.schedule;
     const Member &member = members[phase[*last]];
     SmallVector<int64_t> ranges = blockSteps[member.position].nest->ranges;
-    ranges[member.loop] = getTile(phase[*last], at).count;
+    if (!dynamicCount)
+      ranges[member.loop] = getTile(phase[*last], at).count;
     if (auto loop = dyn_cast<LoopScheduleAttr>(schedule)) {
       int64_t along = loop.getAlong();
       if (member.position + 1 != inner.end || along >= std::ssize(ranges) ||
@@ -343,14 +381,10 @@ void LoopBuilder::buildVersion(const Phase &phase, int64_t firstTrip,
         scf::IfOp::create(builder, isDue, /*withElseRegion=*/false)
             .thenBlock());
   }
-  DenseMap<size_t, Storage> storage = findStorage(phase, firstTrip, lastTrip);
+  DenseMap<size_t, Storage> storage = findStorage(phase, firstTrip);
   SmallVector<Operation *> tiles;
-  for (size_t number : phase) {
-    Tile tile = getTile(number, firstTrip);
-    OpFoldResult first =
-        getMoving(tile.first, timing.paces[number].rate, firstTrip, lastTrip);
-    tiles.push_back(buildTile(number, tile, first, storage));
-  }
+  for (size_t number : phase)
+    tiles.push_back(buildTile(number, firstTrip, lastTrip, storage));
   buildNestedGroups(phase, tiles, firstTrip);
 }
 
@@ -375,6 +409,34 @@ void LoopBuilder::buildPhase(const Phase &phase) {
   closeWindows(phase);
 }
 
+/// Leaves the builder in its body.
+scf::ForOp LoopBuilder::createLoop() {
+  const Nest &last = *blockSteps[members.front().position].nest;
+  Value range, tile, trips;
+  for (const NestOperand &operand : last.getOperands())
+    for (auto [dim, subscript] : llvm::enumerate(operand.subscripts))
+      if (stream.isDynamic() && !range &&
+          subscript.factors[members.front().loop])
+        range = getValueOrCreateConstantIndexOp(
+            builder, builder.getLoc(), createSize(builder, operand.value, dim));
+  if (range) {
+    tile = getIndex(timing.paces.front().rate);
+    trips = arith::CeilDivUIOp::create(builder, range, tile);
+  }
+  auto loop = scf::ForOp::create(builder, getIndex(0),
+                                 range ? trips : getIndex(timing.countTrips()),
+                                 getIndex(1));
+  trip = loop.getInductionVar();
+  builder.setInsertionPointToStart(loop.getBody());
+  if (range)
+    dynamicCount = arith::MinSIOp::create(
+        builder,
+        arith::SubIOp::create(builder, range,
+                              arith::MulIOp::create(builder, trip, tile)),
+        tile);
+  return loop;
+}
+
 void LoopBuilder::build(int64_t id) {
   int64_t carriedBytes = 0;
   for (auto [number, band, window] :
@@ -385,17 +447,13 @@ void LoopBuilder::build(int64_t id) {
     auto interval = rows.getDefiningOp<IntervalOp>();
     interval.setLabel("carried rows");
     carriedBytes += interval.getRequest().size.valueOr(0);
-    carried[number] =
-        getRows(rows, number, builder.getIndexAttr(0), window.getCarried());
+    carried[number] = rows;
   }
-  auto loop = scf::ForOp::create(builder, getIndex(0),
-                                 getIndex(timing.countTrips()), getIndex(1));
+  scf::ForOp loop = createLoop();
   kStreamAttr.set(loop,
                   StreamAttr::get(builder.getContext(), id, members.size(),
                                   timing.paces.front().rate,
                                   timing.countTrips(), carriedBytes));
-  trip = loop.getInductionVar();
-  builder.setInsertionPointToStart(loop.getBody());
   Phase phase;
   for (size_t number = members.size(); number-- > 0;) {
     phase.push_back(number);

@@ -2,7 +2,9 @@
 
 #include "Transforms/Schedule/Stream.h"
 
+#include "Analysis/Memory/StandIn.h"
 #include "Analysis/Memory/Views.h"
+#include "Analysis/Sizes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -28,8 +30,9 @@ static Value getWholeView(Value view) {
 static Footprint findFootprint(const Nest &nest, const NestOperand &operand,
                                unsigned number, Buffer &buffer) {
   Footprint footprint{&buffer, number, number >= nest.inputs.size()};
-  auto whole = dyn_cast<MemRefType>(getWholeView(operand.value).getType());
-  if (!buffer.root || !whole || !whole.hasStaticShape())
+  Value view = getWholeView(operand.value);
+  auto whole = dyn_cast<MemRefType>(view.getType());
+  if (!buffer.root || !whole)
     return footprint;
   // Undoing the views must not make a window of what was a plain subscript.
   auto countWindows = [&](ArrayRef<Subscript> subscripts) {
@@ -41,13 +44,17 @@ static Footprint findFootprint(const Nest &nest, const NestOperand &operand,
   if (subscripts &&
       countWindows(*subscripts) <= countWindows(operand.subscripts)) {
     footprint.shape.assign(whole.getShape());
+    footprint.sizes = footprint.shape;
+    for (auto [dim, size] : llvm::enumerate(footprint.sizes))
+      if (ShapedType::isDynamic(size))
+        size = std::max(getPlannedSize(view, dim).value_or(0), kStandIn);
     footprint.subscripts = std::move(*subscripts);
   }
   return footprint;
 }
 
 static bool canStream(const Step &step) {
-  if (!step.nest || !step.nest->isStatic())
+  if (!step.nest)
     return false;
   // An assertion in a body may fail later than it would have, and no more.
   bool onlyAsserts =
@@ -55,10 +62,16 @@ static bool canStream(const Step &step) {
       llvm::all_of(*step.nest->payload.body, [](Operation &op) {
         return isMemoryEffectFree(&op) || isa<memref::LoadOp, cf::AssertOp>(op);
       });
-  return onlyAsserts &&
-         llvm::all_of(step.nest->getOperands(), [](const NestOperand &it) {
-           return !it.getType() || it.getType().hasStaticShape();
-         });
+  // A loop must be dynamic just if the dimensions that it walks are.
+  auto isConsistent = [&](const NestOperand &operand) {
+    for (auto [dim, subscript] : llvm::enumerate(operand.subscripts))
+      for (unsigned loop : subscript.getLoops())
+        if (operand.getType().isDynamicDim(dim) !=
+            (step.nest->ranges[loop] < 0))
+          return false;
+    return true;
+  };
+  return onlyAsserts && llvm::all_of(step.nest->getOperands(), isConsistent);
 }
 
 Footprints schedule::findFootprints(BlockSteps &blockSteps) {
@@ -84,18 +97,19 @@ findTouch(const Nest &nest, const Footprint &footprint, unsigned loop) {
   std::optional<Touch> touch;
   int64_t stride = 1;
   for (size_t dim = footprint.shape.size(); dim-- > 0;
-       stride *= footprint.shape[dim]) {
+       stride *= footprint.sizes[dim]) {
     const Subscript &rows = footprint.subscripts[dim];
     int64_t factor = rows.factors[loop];
     if (factor == 0)
       continue;
     if (touch)
       return std::nullopt;
-    int64_t end =
-        rows.getMax(nest.ranges) - factor * (nest.ranges[loop] - 1) + 1;
+    Subscript others = rows;
+    others.factors[loop] = 0;
+    int64_t end = others.getMax(nest.ranges) + 1;
     touch = {&footprint,
              static_cast<unsigned>(dim),
-             stride * footprint.shape[dim],
+             stride * footprint.sizes[dim],
              stride,
              stride * factor,
              stride * rows.constant,
@@ -108,7 +122,7 @@ findTouch(const Nest &nest, const Footprint &footprint, unsigned loop) {
 /// and rounds it no more often.
 static bool canSplitSum(const Nest &nest, unsigned loop) {
   for (unsigned outer = 0; outer < loop; ++outer)
-    if (nest.isReduction[outer] && nest.ranges[outer] > 1)
+    if (nest.isReduction[outer] && nest.ranges[outer] != 1)
       return false;
   return llvm::none_of(nest.outputs, [](const NestOperand &output) {
     Type element = output.getType().getElementType();
@@ -120,7 +134,12 @@ std::optional<Member> Stream::makeMember(int position, unsigned loop) const {
   const Nest &nest = *(*blockSteps)[position].nest;
   if (nest.isReduction[loop] && !canSplitSum(nest, loop))
     return std::nullopt;
-  Member member{position, loop, nest.ranges[loop]};
+  if (!members.empty() && isDynamic() != (nest.ranges[loop] < 0))
+    return std::nullopt;
+  Member member{position, loop,
+                nest.ranges[loop] < 0 && !members.empty()
+                    ? members.front().range
+                    : nest.countTrips(loop)};
   for (const Footprint &footprint : *(*footprints)[position]) {
     std::optional<Touch> touch = findTouch(nest, footprint, loop);
     // Each iteration must write rows of its own.
@@ -131,6 +150,10 @@ std::optional<Member> Stream::makeMember(int position, unsigned loop) const {
       member.touches.push_back(*touch);
   }
   return member;
+}
+
+bool Stream::isDynamic() const {
+  return (*blockSteps)[end - 1].nest->ranges[members.front().loop] < 0;
 }
 
 const Band *Stream::findBand(const Buffer *buffer) const {
@@ -177,15 +200,33 @@ std::optional<Member> Stream::follow(int position) const {
     member->slower = *slower / std::gcd(*faster, *slower);
     return member;
   }
-  // A branch that ends here may have the members' source: values beside keys.
-  const int64_t *first =
-      llvm::find_if(nest.ranges, [](int64_t range) { return range > 1; });
-  if (first == nest.ranges.end() || *first != members.front().range ||
-      llvm::any_of(*(*footprints)[position], [&](const Footprint &footprint) {
-        return footprint.isOutput && findBand(footprint.buffer);
-      }))
+  return startBranch(position);
+}
+
+static Size getRange(const Nest &nest, unsigned loop, Sizes &sizes) {
+  for (const NestOperand &operand : nest.getOperands())
+    for (auto [dim, subscript] : llvm::enumerate(operand.subscripts))
+      if (subscript.factors[loop] && nest.ranges[loop] < 0)
+        return sizes.getDim(operand.value, dim);
+  return nest.ranges[loop];
+}
+
+/// A branch that ends here may have the members' source: values beside keys.
+std::optional<Member> Stream::startBranch(int position) const {
+  const Nest &nest = *(*blockSteps)[position].nest;
+  size_t loop =
+      llvm::find_if(nest.ranges, [](int64_t range) { return range != 1; }) -
+      nest.ranges.begin();
+  Sizes sizes;
+  if (loop == nest.ranges.size() ||
+      llvm::any_of(*(*footprints)[position],
+                   [&](const Footprint &footprint) {
+                     return footprint.isOutput && findBand(footprint.buffer);
+                   }) ||
+      getRange(nest, loop, sizes) !=
+          getRange(*(*blockSteps)[end - 1].nest, members.front().loop, sizes))
     return std::nullopt;
-  return makeMember(position, first - nest.ranges.begin());
+  return makeMember(position, loop);
 }
 
 /// The member's touches of `buffer`, if all its uses of it are touches.
@@ -299,7 +340,7 @@ std::optional<Timing> Stream::getTiming(int64_t tile) const {
   for (const Member &member : members) {
     std::optional<int64_t> scaled = (CheckedInt(tile) * member.faster).get();
     if (!scaled || *scaled % member.slower != 0 ||
-        *scaled / member.slower > 2 * member.range)
+        *scaled / member.slower > (isDynamic() ? INT32_MAX : 2 * member.range))
       return std::nullopt;
     Pace pace{*scaled / member.slower, INT64_MIN};
     auto keepAhead = [&](bool ofAll) {
@@ -381,11 +422,23 @@ std::optional<Overlay> Stream::findReplacement(const Timing &timing) const {
   auto getType = [](const Band &band) {
     return cast<MemRefType>(band.buffer->root.getType());
   };
+  auto isOutermost = [](const Touch &touch) {
+    return llvm::all_of(ArrayRef(touch.footprint->shape).take_front(touch.dim),
+                        [](int64_t size) { return size == 1; });
+  };
+  // What holds at the planned sizes must hold at all.
+  auto canTake = [&](const Band &made, const Band &spent) {
+    if (getType(made).hasStaticShape() && getType(spent).hasStaticShape())
+      return getType(made).getElementType() == getType(spent).getElementType();
+    return getType(made) == getType(spent) &&
+           made.buffer->getPlainInterval().getDynamicSizes() ==
+               spent.buffer->getPlainInterval().getDynamicSizes();
+  };
   SmallVector<unsigned, 4> outputs, inputs;
   for (auto [number, band] : llvm::enumerate(bands)) {
     const Buffer &buffer = *band.buffer;
     if (!buffer.isTemporary() || !band.isSteady || !band.example ||
-        band.example->second.period != getType(band).getNumElements())
+        !isOutermost(band.example->second))
       continue;
     if (!band.isWritten && buffer.getLast() < end)
       inputs.push_back(number);
@@ -399,8 +452,7 @@ std::optional<Overlay> Stream::findReplacement(const Timing &timing) const {
       Buffer *made = bands[output].buffer, *spent = bands[input].buffer;
       if (made->bytes <= spent->bytes &&
           (!best || made->bytes > best->output->bytes) &&
-          getType(bands[output]).getElementType() ==
-              getType(bands[input]).getElementType() &&
+          canTake(bands[output], bands[input]) &&
           blockSteps->getBuffers().areInOnePool(made->root, spent->root) &&
           staysBehind(timing, output, input))
         best = {made, spent};

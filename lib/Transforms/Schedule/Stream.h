@@ -29,6 +29,8 @@ struct Footprint {
   bool isOutput;
   /// Both are empty if the subscripts are not known.
   llvm::SmallVector<int64_t> shape;
+  /// The same, at the sizes that are planned for.
+  llvm::SmallVector<int64_t> sizes;
   llvm::SmallVector<Subscript, 0> subscripts;
 };
 
@@ -110,6 +112,9 @@ public:
   /// before the loop. Fails if it is no step that can move.
   mlir::LogicalResult grow();
 
+  /// Whether it runs along a dynamic loop. All members then keep in step, and
+  /// ranges and trips are those that are planned for.
+  bool isDynamic() const;
   int getBegin() const { return begin; }
   int getEnd() const { return end; }
   llvm::ArrayRef<Member> getMembers() const { return members; }
@@ -130,6 +135,7 @@ private:
   const Band *findBand(const Buffer *buffer) const;
   std::optional<Member> makeMember(int position, unsigned loop) const;
   std::optional<Member> follow(int position) const;
+  std::optional<Member> startBranch(int position) const;
   bool movesWith(const Member &member, const Touch &touch,
                  const Band &band) const;
   bool canJoin(const Member &member) const;

@@ -3,6 +3,7 @@
 #include "Transforms/Shrink/FunctionShrinker.h"
 
 #include "Analysis/Lifetimes.h"
+#include "Dialect/Runs.h"
 #include "Transforms/Utils/ViewBuilder.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -58,16 +59,6 @@ static SmallVector<Block *> collectBlocks(func::FuncOp function,
   return blocks;
 }
 
-/// How often a block runs, where loops of unknown length run once.
-static double countRuns(Block *block) {
-  double runs = 1;
-  for (Operation *op = block->getParentOp(); op; op = op->getParentOp())
-    if (auto loop = dyn_cast<LoopLikeOpInterface>(op))
-      if (std::optional<APInt> trips = loop.getStaticTripCount())
-        runs *= trips->getLimitedValue();
-  return runs;
-}
-
 FunctionShrinker::Measure FunctionShrinker::measure() {
   Lifetimes lifetimes(function, *calls);
   const Timeline &timeline = lifetimes.getTimeline();
@@ -86,8 +77,9 @@ FunctionShrinker::Measure FunctionShrinker::measure() {
   for (Block *block : collectBlocks(function, /*needsIntervals=*/true)) {
     const BlockSteps &blockSteps = getSteps(block);
     Work work = blockSteps.getWork();
-    result.work.operations += countRuns(block) * work.operations;
-    result.work.multiplyAdds += countRuns(block) * work.multiplyAdds;
+    double runs = countRuns(block).count;
+    result.work.operations += runs * work.operations;
+    result.work.multiplyAdds += runs * work.multiplyAdds;
     for (int position = 0; position < blockSteps.size(); ++position)
       if (std::optional<Overlay> overlay = blockSteps.getOverlay(position))
         add(overlays, timeline.get(blockSteps[position].op),
@@ -169,7 +161,5 @@ void FunctionShrinker::record() {
     steps.push_back(SavingAttr::get(context, saving.technique, saving.bytes,
                                     count(saving.extra.operations),
                                     count(saving.extra.multiplyAdds)));
-  kShrinkAttr.set(function,
-                  ShrinkAttr::get(context, original.apart,
-                                  count(original.work.multiplyAdds), steps));
+  kShrinkAttr.set(function, ShrinkAttr::get(context, original.apart, steps));
 }

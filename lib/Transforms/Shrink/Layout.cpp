@@ -96,7 +96,9 @@ bool shrink::putChannelsLast(BlockSteps &blockSteps, const Tradeoff &) {
   bool changed = false;
   for (auto [buffer, dim] : findChannelDims(blockSteps)) {
     SmallVector<int64_t> shape(buffer->getPlainInterval().getType().getShape());
-    if (llvm::product_of(ArrayRef(shape).drop_front(dim + 1)) == 1)
+    if (ShapedType::isDynamic(shape[dim]) ||
+        llvm::all_of(llvm::drop_begin(shape, dim + 1),
+                     [](int64_t size) { return size == 1; }))
       continue;
     auto moveLast = [dim](auto &list) {
       std::rotate(list.begin() + dim, list.begin() + dim + 1, list.end());

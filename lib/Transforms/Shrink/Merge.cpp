@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Memory/Alignment.h"
+#include "Analysis/Memory/StandIn.h"
 #include "Dialect/ForeignOps.h"
 #include "Transforms/Shrink/Techniques.h"
 #include "Transforms/Utils/NestBuilder.h"
@@ -30,7 +31,7 @@ static LogicalResult splitCrossingLoop(Nest &reader, const NestOperand &input,
   std::optional<Subscript> address = reader.getAddress(input);
   if (!address)
     return failure();
-  for (int64_t stride : computeStrides(shape)) {
+  for (int64_t stride : computeStrides(withStandIns(shape))) {
     for (unsigned loop : address->getLoops()) {
       int64_t factor = address->factors[loop], inner = stride / factor;
       if (stride % factor == 0 && inner > 1 && inner < reader.ranges[loop] &&
@@ -56,15 +57,18 @@ findWritingIteration(const Nest &producer, Nest &reader, unsigned index) {
       loops.push_back(loop);
       shape.push_back(producer.ranges[loop]);
     }
-    while (!(values = reader.locate(reader.inputs[index], shape)))
-      if (failed(splitCrossingLoop(reader, reader.inputs[index], shape)))
-        return std::nullopt;
-  } else if (reader.inputs[index].value == output.value) {
+    while (!(values = reader.locate(reader.inputs[index], shape)) &&
+           succeeded(splitCrossingLoop(reader, reader.inputs[index], shape))) {
+    }
+  }
+  if (!values) {
+    if (reader.inputs[index].value != output.value ||
+        output.getType().hasStaticShape())
+      return std::nullopt;
+    loops.clear();
     for (const Subscript &subscript : output.subscripts)
       loops.push_back(subscript.getPlainLoop());
     values = reader.inputs[index].subscripts;
-  } else {
-    return std::nullopt;
   }
   SmallVector<Subscript> iteration(producer.ranges.size(),
                                    Subscript(reader.ranges.size()));
@@ -270,9 +274,7 @@ static bool isCheaperThanItsBytes(BlockSteps &blockSteps, int position,
   for (const NestOperand &input : nest.inputs) {
     if (!input.getType())
       continue;
-    if (!input.getType().hasStaticShape())
-      return false;
-    read += input.getType().getNumElements() * getElementSize(input.getType());
+    read += nest.countElements(input) * getElementSize(input.getType());
     isOfWeights &=
         blockSteps.getBuffers().get(input.value).kind == Buffer::Kind::Constant;
   }

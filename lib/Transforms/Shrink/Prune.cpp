@@ -10,6 +10,7 @@
 #include "Transforms/Shrink/Techniques.h"
 #include "Transforms/Utils/NestBuilder.h"
 #include "Transforms/Utils/UnusedOutputs.h"
+#include "Transforms/Utils/ViewBuilder.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 using namespace mlir;
@@ -21,8 +22,8 @@ shrink::reshapeBuffer(BlockSteps &blockSteps, const Buffer &buffer,
                       function_ref<void(Nest &)> restrict,
                       function_ref<void(SmallVectorImpl<Subscript> &)> move) {
   IntervalOp old = buffer.getPlainInterval();
-  Value fresh = OpBuilder(old).clone(*old)->getResult(0);
-  fresh.setType(old.getType().clone(shape));
+  OpBuilder beside(old);
+  Value fresh = cloneWithShape(beside, old, shape);
   SmallVector<std::pair<int, Nest>, 0> rebuilt;
   auto rebuild = [&](int use) {
     const Step &step = blockSteps[use];

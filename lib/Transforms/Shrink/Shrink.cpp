@@ -9,6 +9,7 @@
 
 #include "Analysis/ArgumentAccess.h"
 #include "Analysis/Calls.h"
+#include "Dialect/Runs.h"
 #include "Transforms/Schedule/Schedule.h"
 #include "Transforms/Shrink/FunctionShrinker.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -150,11 +151,33 @@ static void remarkOnIdleDonations(ModuleOp module) {
     }
 }
 
+/// Writes on each function the multiply-adds of one call, its callees'
+/// included.
+static void recordWork(ModuleOp module) {
+  Calls calls(module);
+  DenseMap<Operation *, double> work;
+  for (FunctionOpInterface function : calls.getCalleesFirst()) {
+    double sum = work.lookup(function);
+    function.walk([&](linalg::LinalgOp op) {
+      if (std::optional<Nest> nest =
+              op.getNumReductionLoops() > 0 ? Nest::of(op) : std::nullopt)
+        sum += countRuns(op->getBlock()).count * nest->getWork().multiplyAdds;
+    });
+    for (Operation *call : calls.getCallsTo(function))
+      work[call->getParentOfType<FunctionOpInterface>()] +=
+          countRuns(call->getBlock()).count * sum;
+    if (sum > 0 && function.isPublic() && !kMultiplyAddsAttr.get(function))
+      kMultiplyAddsAttr.set(function, Builder(module).getI64IntegerAttr(
+                                          std::min(std::round(sum), 9e18)));
+  }
+}
+
 void Shrink::runOnOperation() {
   llvm::scope_exit remark([&] { remarkOnIdleDonations(getOperation()); });
   ModuleOp module = getOperation();
   if (failed(checkSkipList()))
     return signalPassFailure();
+  recordWork(module);
   SmallVector<func::FuncOp> functions;
   module.walk([&](func::FuncOp function) {
     if (level != ShrinkLevel::None && FunctionShrinker::canShrink(function))

@@ -8,6 +8,7 @@
 
 #include "Transforms/Utils/NestBuilder.h"
 
+#include "Transforms/Utils/ViewBuilder.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -80,11 +81,22 @@ Fitting::Fitting(const Nest &nest, const NestOperand &operand) {
 }
 
 Value Fitting::apply(OpBuilder &builder, Location loc, Value source) const {
+  if (!slices && !expands())
+    return source;
+  auto mix = [&](ArrayRef<int64_t> numbers) {
+    return getAsIndexOpFoldResult(builder.getContext(), numbers);
+  };
+  SmallVector<OpFoldResult> sliced = mix(sizes), expanded = mix(shape);
+  for (auto [dim, size] : llvm::enumerate(sizes))
+    if (ShapedType::isDynamic(size))
+      sliced[dim] = expanded[groups[dim].front()] =
+          createSize(builder, source, dim);
   if (slices)
-    source = memref::SubViewOp::create(builder, loc, source, offsets, sizes,
-                                       strides);
+    source = memref::SubViewOp::create(builder, loc, source, mix(offsets),
+                                       sliced, mix(strides));
   if (expands())
-    source = memref::ExpandShapeOp::create(builder, loc, shape, source, groups);
+    source = memref::ExpandShapeOp::create(builder, loc, shape, source, groups,
+                                           expanded);
   return source;
 }
 
@@ -103,8 +115,9 @@ static LogicalResult giveEveryRange(Nest &nest) {
       nest.ranges, [](int64_t range) { return range == 1; });
   for (const NestOperand &operand : nest.getOperands()) {
     Fitting fitting(nest, operand);
-    if ((fitting.slices || fitting.expands()) &&
-        !operand.getType().hasStaticShape())
+    if (llvm::any_of(llvm::zip(fitting.sizes, fitting.offsets), [](auto it) {
+          return ShapedType::isDynamic(std::get<0>(it)) && std::get<1>(it) != 0;
+        }))
       return failure();
     markPlainLoops(fitting.subscripts, hasRange);
   }
@@ -116,7 +129,7 @@ static LogicalResult giveEveryRange(Nest &nest) {
         return it.factors[loop];
       });
     });
-    if (windowed == nest.inputs.end() || !windowed->getType().hasStaticShape())
+    if (windowed == nest.inputs.end() || nest.ranges[loop] < 0)
       return failure();
     NestOperand shape{windowed->value, windowed->subscripts, {}, false};
     for (Subscript &subscript : shape.subscripts)
@@ -355,7 +368,7 @@ Operation *memplan::buildNest(OpBuilder &builder, Nest nest) {
   }
   std::optional<NestOperand> source = nest.getForwardedInput();
   if (source && source->value.getType().isIntOrIndexOrFloat() &&
-      nest.outputs[0].getType().hasStaticShape())
+      nest.getLoopsOfView({values.back(), nest.outputs[0].subscripts}))
     return linalg::FillOp::create(builder, loc, source->value, values.back());
   return GenericBuilder(builder, nest).build();
 }

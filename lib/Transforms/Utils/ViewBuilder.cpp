@@ -2,6 +2,7 @@
 
 #include "Transforms/Utils/ViewBuilder.h"
 
+#include "Analysis/Memory/StandIn.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -44,15 +45,68 @@ MatchingRuns::MatchingRuns(ArrayRef<int64_t> fromShape,
   llvm::append_range(to.back(), llvm::seq<int64_t>(j, toShape.size()));
 }
 
+OpFoldResult memplan::createSize(OpBuilder &builder, Value view, int64_t dim) {
+  auto type = cast<MemRefType>(view.getType());
+  if (!type.isDynamicDim(dim))
+    return builder.getIndexAttr(type.getDimSize(dim));
+  if (auto interval = view.getDefiningOp<IntervalOp>())
+    return Value(interval.getDynamicSizes()[type.getDynamicDimIndex(dim)]);
+  if (auto expand = view.getDefiningOp<memref::ExpandShapeOp>())
+    return expand.getMixedOutputShape()[dim];
+  if (auto collapse = view.getDefiningOp<memref::CollapseShapeOp>()) {
+    auto parts = llvm::filter_to_vector(
+        collapse.getReassociationIndices()[dim], [&](int64_t part) {
+          return collapse.getSrcType().getDimSize(part) != 1;
+        });
+    if (parts.size() == 1)
+      return createSize(builder, collapse.getSrc(), parts.front());
+  }
+  return builder.createOrFold<memref::DimOp>(view.getLoc(), view, dim);
+}
+
+IntervalOp memplan::cloneWithShape(OpBuilder &builder, IntervalOp model,
+                                   ArrayRef<int64_t> shape) {
+  auto clone = cast<IntervalOp>(builder.clone(*model));
+  Value(clone).setType(model.getType().clone(shape));
+  if (!model.getBounds())
+    return clone;
+  SmallVector<int64_t> bounds(shape);
+  for (auto [size, bound] :
+       llvm::zip(model.getType().getShape(), *model.getBounds()))
+    if (ShapedType::isDynamic(size))
+      *llvm::find(bounds, ShapedType::kDynamic) = bound;
+  clone.setBounds(ArrayRef(bounds));
+  return clone;
+}
+
+/// The number of elements before, between and after the dynamic dimensions.
+static SmallVector<int64_t> getStaticBlocks(ArrayRef<int64_t> shape) {
+  SmallVector<int64_t> blocks = {1};
+  for (int64_t size : shape)
+    if (ShapedType::isDynamic(size))
+      blocks.push_back(1);
+    else
+      blocks.back() *= size;
+  return blocks;
+}
+
 Value memplan::createReshape(OpBuilder &builder, Value view,
                              ArrayRef<int64_t> shape) {
   auto type = cast<MemRefType>(view.getType());
   if (type.getShape() == shape)
     return view;
-  if (!type.hasStaticShape() || ShapedType::isDynamicShape(shape) ||
-      type.getNumElements() == 0)
+  if (getStaticBlocks(type.getShape()) != getStaticBlocks(shape) ||
+      llvm::is_contained(shape, 0))
     return nullptr;
-  MatchingRuns runs(type.getShape(), shape);
+  SmallVector<OpFoldResult> sizes =
+      getAsIndexOpFoldResult(builder.getContext(), shape);
+  const int64_t *next = shape.begin();
+  for (int64_t dim : llvm::seq(type.getRank()))
+    if (type.isDynamicDim(dim)) {
+      next = std::find(next, shape.end(), ShapedType::kDynamic);
+      sizes[next++ - shape.begin()] = createSize(builder, view, dim);
+    }
+  MatchingRuns runs(withStandIns(type.getShape()), withStandIns(shape));
   if (std::ssize(runs.from) < type.getRank()) {
     if (!memref::CollapseShapeOp::isGuaranteedCollapsible(type, runs.from))
       return nullptr;
@@ -61,7 +115,7 @@ Value memplan::createReshape(OpBuilder &builder, Value view,
   }
   if (runs.to.size() < shape.size())
     view = memref::ExpandShapeOp::create(builder, view.getLoc(), shape, view,
-                                         runs.to);
+                                         runs.to, sizes);
   return view;
 }
 
@@ -132,8 +186,12 @@ LogicalResult memplan::hoistAbove(Value value, Operation *point) {
   if (!op || op->getBlock() != point->getBlock() || op->isBeforeInBlock(point))
     return success();
   // A dynamic size may be guarded by an assertion on the way.
+  auto interval = dyn_cast<IntervalOp>(op);
   bool isFixedAllocation =
-      isa<IntervalOp, memref::AllocOp>(op) && op->getNumOperands() == 0;
+      isa<IntervalOp, memref::AllocOp>(op) &&
+      op->getNumOperands() == (interval && interval.getExtents()
+                                   ? interval.getDynamicSizes().size()
+                                   : 0);
   if (op->getNumRegions() ||
       !(isFixedAllocation || isPlainView(op) || isPure(op)))
     return failure();
@@ -148,7 +206,8 @@ void memplan::eraseUnusedViews(Operation *root) {
   root->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (op->use_empty() &&
         (isPlainView(op) ||
-         isa<IntervalOp, memref::GetGlobalOp, arith::ConstantOp>(op)))
+         isa<IntervalOp, memref::DimOp, memref::GetGlobalOp, arith::ConstantOp>(
+             op)))
       op->erase();
   });
 }

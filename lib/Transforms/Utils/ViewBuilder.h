@@ -10,6 +10,15 @@
 
 namespace memplan {
 
+/// The size of a dimension, as the op that gave it has it, where there is one.
+mlir::OpFoldResult createSize(mlir::OpBuilder &builder, mlir::Value view,
+                              int64_t dim);
+
+/// An interval like `model` with other static sizes, and its dynamic ones in
+/// the same order.
+IntervalOp cloneWithShape(mlir::OpBuilder &builder, IntervalOp model,
+                          llvm::ArrayRef<int64_t> shape);
+
 /// Gives `view` another shape, with its elements in the same order. Null if its
 /// strides do not allow that.
 mlir::Value createReshape(mlir::OpBuilder &builder, mlir::Value view,

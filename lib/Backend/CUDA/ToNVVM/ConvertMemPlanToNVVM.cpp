@@ -4,6 +4,7 @@
 
 #include "Backend/CUDA/ToNVVM/Kernels.h"
 #include "Backend/MemRef/ArenaViews.h"
+#include "Dialect/Diagnostics.h"
 #include "Dialect/Pools.h"
 #include "Dialect/Records.h"
 #include "Support/Entry.h"

@@ -4,10 +4,10 @@
 
 #include "Analysis/Calls.h"
 #include "Analysis/Lifetimes.h"
+#include "Analysis/Uniformity.h"
 #include "Backend/CUDA/Workgroup/SharedUses.h"
 #include "Dialect/Layout.h"
 #include "Dialect/Pools.h"
-#include "Verify/Divergence.h"
 #include "memplan/Target.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -234,10 +234,10 @@ static bool mayShareBytes(LocalOp lhs, LocalOp rhs,
 
 static void pinDivergentBuffers(Operation *kernel, const LocalSet &buffers,
                                 const Lifetimes &lifetimes) {
-  Divergence divergence(kernel);
+  Uniformity uniformity(kernel);
   llvm::MapVector<Operation *, LocalSet> apart;
   for (const auto &[op, used] : findSharedUses(buffers, lifetimes.getFlow()))
-    if (Operation *split = divergence.getSplit(op))
+    if (Operation *split = uniformity.getSplit(op))
       apart[split].insert_range(used);
 
   auto getBytes = [](LocalOp op) { return op.getRequest().size.get(); };

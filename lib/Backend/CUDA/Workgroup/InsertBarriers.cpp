@@ -10,8 +10,9 @@
 #include "memplan/Passes/Kernel.h"
 
 #include "Analysis/Calls.h"
+#include "Analysis/ControlFlow.h"
+#include "Analysis/Uniformity.h"
 #include "Backend/CUDA/Workgroup/SharedUses.h"
-#include "Verify/Divergence.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -32,9 +33,6 @@ public:
   void run();
 
 private:
-  /// The point just before an op of the graph.
-  using Point = std::pair<unsigned, unsigned>;
-
   bool collide(Operation *earlier, Operation *later) const;
   bool isReachedFrom(Operation *op,
                      function_ref<bool(Operation *)> matches) const;
@@ -43,14 +41,12 @@ private:
   Operation *chooseSite(Operation *use) const;
 
   Operation *kernel;
-  FlowGraph graph;
-  Divergence divergence;
-  std::vector<SmallVector<unsigned, 2>> predecessors;
-  DenseMap<Operation *, Point> points;
+  Uniformity uniformity;
   /// The steps that use a buffer which shares bytes with another, in order.
   SmallVector<Operation *> steps;
   DenseMap<Operation *, LocalSet> uses;
-  DenseSet<Point> added;
+  /// The ops that are to get a barrier before them.
+  DenseSet<Operation *> added;
 };
 } // namespace
 
@@ -86,23 +82,20 @@ static LocalSet keepReused(const LocalSet &buffers) {
 
 BarrierPlacer::BarrierPlacer(Operation *kernel, const LocalSet &buffers,
                              const BufferFlow &flow)
-    : kernel(kernel), graph(kernel->getRegion(0)), divergence(kernel),
-      predecessors(graph.getNodes().size()) {
-  for (auto [number, node] : llvm::enumerate(graph.getNodes())) {
-    for (auto [index, op] : llvm::enumerate(node.ops))
-      points.try_emplace(op, number, index);
-    for (const FlowGraph::Edge &edge : node.edges)
-      predecessors[edge.target].push_back(number);
-  }
-  for (auto [op, used] : findSharedUses(buffers, flow)) {
-    Operation *step = points.contains(op) ? op : op->getParentOp();
-    // What is in no step cannot be reached.
-    if (step == op || (points.contains(step) && isSingleStep(step)))
-      uses[step].insert_range(used);
-  }
-  llvm::append_range(steps, uses.keys());
-  llvm::sort(steps, [&](Operation *lhs, Operation *rhs) {
-    return points.lookup(lhs) < points.lookup(rhs);
+    : kernel(kernel), uniformity(kernel) {
+  llvm::MapVector<Operation *, LocalSet> accesses =
+      findSharedUses(buffers, flow);
+  kernel->getRegion(0).walk<WalkOrder::PreOrder>([&](Operation *step) {
+    LocalSet used = accesses.lookup(step);
+    bool hasSteps = hasStepsInside(step);
+    if (!hasSteps)
+      step->walk(
+          [&](Operation *op) { used.insert_range(accesses.lookup(op)); });
+    if (!used.empty()) {
+      steps.push_back(step);
+      uses[step] = std::move(used);
+    }
+    return hasSteps ? WalkResult::advance() : WalkResult::skip();
   });
 }
 
@@ -121,22 +114,18 @@ bool BarrierPlacer::collide(Operation *earlier, Operation *later) const {
 /// Whether a step that `matches` can reach `op` past no barrier.
 bool BarrierPlacer::isReachedFrom(
     Operation *op, function_ref<bool(Operation *)> matches) const {
-  llvm::SetVector<Point> pending;
-  pending.insert(points.lookup(op));
+  llvm::SetVector<Operation *> pending;
+  pending.insert(op);
   for (size_t next = 0; next < pending.size(); ++next) {
-    auto [node, index] = pending[next];
-    if (added.contains({node, index}))
+    Operation *later = pending[next];
+    if (added.contains(later) || later == &kernel->getRegion(0).front().front())
       continue;
-    if (index == 0) {
-      for (unsigned from : predecessors[node])
-        pending.insert({from, graph.getNodes()[from].ops.size()});
-      continue;
+    for (Operation *step : getOpsBefore(later)) {
+      if (matches(step))
+        return true;
+      if (!isBarrier(step))
+        pending.insert(step);
     }
-    Operation *step = graph.getNodes()[node].ops[index - 1];
-    if (matches(step))
-      return true;
-    if (!isBarrier(step))
-      pending.insert({node, index - 1});
   }
   return false;
 }
@@ -146,7 +135,7 @@ bool BarrierPlacer::isReachedFrom(
 bool BarrierPlacer::remakes(Operation *step, Operation *use) const {
   auto buffer = dyn_cast<LocalOp>(step);
   return buffer && uses.at(use).contains(buffer) &&
-         !divergence.getSplit(step) &&
+         !uniformity.getSplit(step) &&
          isReachedFrom(step, [&](Operation *earlier) {
            return uses.lookup(earlier).contains(buffer);
          });
@@ -160,7 +149,7 @@ bool BarrierPlacer::isExposed(Operation *use) const {
 
 /// The op before which a barrier for `use` goes.
 Operation *BarrierPlacer::chooseSite(Operation *use) const {
-  Operation *split = divergence.getSplit(use);
+  Operation *split = uniformity.getSplit(use);
   Operation *site = split ? split : use;
   for (Operation *around = site->getParentOp(); around != kernel;
        around = around->getParentOp()) {
@@ -184,7 +173,7 @@ void BarrierPlacer::run() {
   for (Operation *use : steps) {
     if (isExposed(use)) {
       Operation *site = chooseSite(use);
-      if (added.insert(points.lookup(site)).second)
+      if (added.insert(site).second)
         sites.push_back(site);
     }
     // No barrier helps two uses in one divergent run; the verifier says so.
@@ -192,10 +181,10 @@ void BarrierPlacer::run() {
       covered.push_back(use);
   }
   for (Operation *site : sites) {
-    added.erase(points.lookup(site));
+    added.erase(site);
     if (llvm::none_of(covered, [&](Operation *use) { return isExposed(use); }))
       continue;
-    added.insert(points.lookup(site));
+    added.insert(site);
     OpBuilder builder(site);
     gpu::BarrierOp::create(builder, site->getLoc());
   }

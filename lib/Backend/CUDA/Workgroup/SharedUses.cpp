@@ -2,8 +2,8 @@
 
 #include "Backend/CUDA/Workgroup/SharedUses.h"
 
+#include "Analysis/Uniformity.h"
 #include "Dialect/Pools.h"
-#include "Verify/Divergence.h"
 
 using namespace mlir;
 using namespace memplan;

@@ -1,13 +1,13 @@
 //===- ChooseIndexWidth.cpp - 32-bit indices where they fit ---------------===//
 
-#include "memplan/Passes/Kernel.h"
+#include "memplan/Passes/Verify.h"
 
 #include "Verify/IndexWidth.h"
 #include "memplan/Dialect/MemPlan.h"
 
 namespace memplan {
 #define GEN_PASS_DEF_CHOOSEINDEXWIDTHPASS
-#include "memplan/Passes/Kernel.h.inc"
+#include "memplan/Passes/Verify.h.inc"
 } // namespace memplan
 
 using namespace mlir;

@@ -1,0 +1,19 @@
+//===- Kernels.cpp - Which ops are kernels, and which barriers ------------===//
+
+#include "Dialect/Kernels.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+
+bool memplan::isKernel(Operation *op) {
+  auto function = dyn_cast<gpu::GPUFuncOp>(op);
+  return function ? function.isKernel() : isa<gpu::LaunchOp>(op);
+}
+
+bool memplan::isBarrier(Operation *op) {
+  if (auto barrier = dyn_cast<NVVM::BarrierOp>(op))
+    return !barrier.getNumberOfThreads();
+  return isa<gpu::BarrierOp, NVVM::Barrier0Op>(op);
+}
