@@ -2,6 +2,7 @@
 
 #include "Analysis/Memory/BlockSteps.h"
 
+#include "Analysis/Memory/Alignment.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -58,9 +59,7 @@ Work BlockSteps::getWork() const {
 static bool haveSameBytes(const Buffer &lhs, const Buffer &rhs) {
   IntervalOp left = lhs.getPlainInterval(), right = rhs.getPlainInterval();
   return lhs.bytes == rhs.bytes && left.getPoolAttr() == right.getPoolAttr() &&
-         left.getBoundsAttr() == right.getBoundsAttr() &&
-         (left.getType().hasStaticShape() ||
-          left.getType().getShape() == right.getType().getShape());
+         getElementSize(left.getType()) == getElementSize(right.getType());
 }
 
 SmallVector<Overlay, 2> BlockSteps::getPossibleOverlays(int position) const {

@@ -100,10 +100,11 @@ std::optional<StandInLayout> memplan::getStandInLayout(Value view) {
     return StandInLayout{std::move(strides), offset};
   }
   SmallVector<Operation *> views;
-  for (; view != root; view = views.back()->getOperand(0))
-    if (!isa<MemRefType>(view.getType()) ||
-        !views.emplace_back(view.getDefiningOp()))
+  for (; view != root; view = views.back()->getOperand(0)) {
+    if (!isa<MemRefType>(view.getType()))
       return std::nullopt;
+    views.push_back(view.getDefiningOp());
+  }
   StandInLayout layout{computeStrides(withStandIns(type.getShape()))};
   for (Operation *op : llvm::reverse(views))
     if (failed(applyView(op, layout)))

@@ -232,6 +232,7 @@ LogicalResult Bufferize::convertToBuffers(ModuleOp module) {
   });
   for (auto function : module.getOps<func::FuncOp>()) {
     computeSizesOnEntry(function);
+    shortenReshapes(function);
     raiseLoads(function);
   }
   return success();

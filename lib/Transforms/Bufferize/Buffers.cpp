@@ -62,3 +62,30 @@ void memplan::computeSizesOnEntry(FunctionOpInterface function) {
   for (cf::AssertOp check : idle)
     check.erase();
 }
+
+void memplan::shortenReshapes(FunctionOpInterface function) {
+  Sizes sizes;
+  auto getDynamicSizes = [&](Value view) {
+    SmallVector<Size> found;
+    auto type = cast<MemRefType>(view.getType());
+    for (int64_t dim : llvm::seq(type.getRank()))
+      if (type.isDynamicDim(dim))
+        found.push_back(sizes.getDim(view, dim));
+    return found;
+  };
+  function->walk([&](memref::ExpandShapeOp view) {
+    MemRefType type = view.getResultType();
+    Value source = view.getSrc();
+    while (!type.hasStaticShape() &&
+           isa_and_present<memref::CollapseShapeOp, memref::ExpandShapeOp>(
+               source.getDefiningOp())) {
+      source = source.getDefiningOp()->getOperand(0);
+      if (getDynamicSizes(source) != getDynamicSizes(view))
+        continue;
+      OpBuilder builder(view);
+      Value direct = createReshape(builder, source, type.getShape());
+      if (direct && direct.getType() == type)
+        return view.replaceAllUsesWith(direct);
+    }
+  });
+}

@@ -15,6 +15,10 @@ void copyIfNotDense(mlir::memref::CastOp cast);
 /// that equal sizes are one value.
 void computeSizesOnEntry(mlir::FunctionOpInterface function);
 
+/// Has dynamic reshapes skip the flat shapes on their way, so that it is plain
+/// which dimensions they keep.
+void shortenReshapes(mlir::FunctionOpInterface function);
+
 /// Makes an input of each load that walks a buffer as an input would.
 void raiseLoads(mlir::FunctionOpInterface function);
 

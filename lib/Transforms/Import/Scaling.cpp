@@ -5,6 +5,7 @@
 #include "Analysis/Sizes.h"
 #include "Dialect/Pools.h"
 #include "Dialect/ScaledArena.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -38,12 +39,16 @@ ScalingAttr memplan::chooseScaling(FunctionOpInterface entry,
   if (dims.empty() || !module || !canMoveBuffers(module))
     return {};
   SmallVector<int64_t> sizes;
-  bool isOpen = false;
+  bool isOpen = false, hasImages = false;
+  entry.walk([&](memref::AllocOp alloc) {
+    hasImages |=
+        alloc.getType().getRank() > 3 && alloc.getType().isDynamicDim(0);
+  });
   for (auto [argument, dim] : dims) {
     // A batch of images is often of one, and a sequence is often long.
     bool isBatch =
         dim == 0 &&
-        (cast<MemRefType>(argument.getType()).getRank() > 3 ||
+        (hasImages ||
          cast<MemRefType>(argument.getType()).getNumDynamicDims() > 1);
     std::optional<int64_t> bound = getDeclaredBound(argument, dim);
     isOpen |= !bound;

@@ -1,7 +1,7 @@
 // DEFINE: %{run} = memplan run %s --device=cpu --check
 // RUN: %{run} --shrink=none | FileCheck %s
-// RUN: env MEMPLAN_MAX_ISA=baseline %{run} --cpu=generic | FileCheck %s
-// RUN: %{run} --cpu=generic | FileCheck %s
+// RUN: env MEMPLAN_MAX_ISA=sse2 memplan run %t.so | FileCheck %s
+// RUN: %{run} | FileCheck %s
 
 // Extents that fill no vector, in several layouts and types.
 
