@@ -75,6 +75,8 @@ struct PlanOptions {
   std::string cpu = "generic";
   /// Its family, if that is not this machine's.
   std::string triple;
+  /// Whether the code must run with no runtime, in arenas of static size.
+  bool isFreestanding = false;
   /// The most CPU threads that the plan has scratch for.
   unsigned threads = 1;
 

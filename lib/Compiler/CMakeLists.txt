@@ -7,6 +7,7 @@ add_memplan_library(MemPlanCompiler
   Compile.cpp
   Device.cpp
   Executable.cpp
+  Object.cpp
   Parse.cpp
   Steps.cpp
   Values.cpp

@@ -1,6 +1,7 @@
 //===- Compile.cpp - From a model to its plan and its files ---------------===//
 
 #include "Backend/CUDA/PTX/Toolkit.h"
+#include "Compiler/Object.h"
 #include "Compiler/Packaging/Library.h"
 #include "Compiler/Steps.h"
 #include "Pipelines/Stages.h"
@@ -21,6 +22,8 @@ llvm::Expected<Plan> memplan::planModel(ModuleOp module,
   if (options.target.empty())
     options.target = "cpu";
   options.emitsCode = options.target == "cpu";
+  if (failed(findProcessor(module.getLoc(), options.triple, options.cpu)))
+    return diagnosed();
   if (llvm::Error error = resolveEntry(module, options))
     return error;
   if (llvm::Error error = place(module, options))
@@ -95,14 +98,38 @@ static llvm::Error writeModelLibrary(ModuleOp module, HostProgram &program,
   return writeLibrary(program.artifact, *object, path, options.weights);
 }
 
+static llvm::Expected<Plan>
+compileObject(ModuleOp module, CompilerOptions options, StringRef path) {
+  if (targetsGPU(options) || options.sanitize || options.threads > 1)
+    return llvm::make_error<OptionError>(
+        "an object runs with no runtime, and so with no GPU, sanitizer or "
+        "threads");
+  options.io = IOMode::Workspace;
+  options.requirePlanned = options.isFreestanding = options.emitsCode = true;
+  CompiledModel compiled;
+  if (llvm::Error error = lower(module, options, compiled))
+    return error;
+  llvm::Expected<Plan> plan = readPlan(*compiled.placed, options);
+  options.onActivity("writing the object");
+  if (plan)
+    if (llvm::Error error =
+            writeObject(module, compiled.program, options, path, *plan))
+      return error;
+  return plan;
+}
+
 llvm::Expected<Plan> memplan::compileModel(ModuleOp module,
                                            CompilerOptions options,
                                            StringRef path) {
   bool isText = options.emit == Emit::MLIR || options.emit == Emit::Placed;
   bool isDeviceCode = options.emit == Emit::PTX || options.emit == Emit::Cubin;
-  if (options.emit == Emit::Library && path == "-")
+  if (!isText && !isDeviceCode && path == "-")
     return llvm::make_error<OptionError>(
-        "a library cannot be written to standard output");
+        "a library or an object cannot be written to standard output");
+  if (!options.triple.empty() && !isText && options.emit != Emit::Object)
+    return llvm::make_error<OptionError>("--triple needs --emit=object");
+  if (failed(findProcessor(module.getLoc(), options.triple, options.cpu)))
+    return diagnosed();
   if (llvm::Error error = prepareModel(module, options, !isText))
     return error;
   if (options.target.empty())
@@ -111,6 +138,8 @@ llvm::Expected<Plan> memplan::compileModel(ModuleOp module,
     return llvm::make_error<OptionError>(
         "--emit=ptx and --emit=cubin need a GPU target");
 
+  if (options.emit == Emit::Object)
+    return compileObject(module, std::move(options), path);
   options.emitsCode = options.target == "cpu" && options.emit != Emit::MLIR;
   CompiledModel compiled;
   if (llvm::Error error = lower(module, options, compiled))

@@ -62,6 +62,14 @@ static void embedBinary(gpu::GPUModuleOp device,
   device.erase();
 }
 
+FailureOr<Processor> memplan::findProcessor(Location loc, StringRef triple,
+                                            StringRef name) {
+  llvm::Expected<Processor> processor = Processor::lookUp(triple, name);
+  if (!processor)
+    return emitError(loc) << toString(processor.takeError());
+  return std::move(*processor);
+}
+
 using Spills = SmallVector<RegisterSpill>;
 
 static FailureOr<Spills> lowerForGPU(ModuleOp module, StringRef entry,
@@ -106,8 +114,13 @@ static FailureOr<Spills> lowerModel(ModuleOp module, const PlanOptions &options,
   if (targetsGPU(options))
     return lowerForGPU(module, options.entry, run, model);
 
+  FailureOr<Processor> processor =
+      findProcessor(module.getLoc(), options.triple, options.cpu);
+  if (failed(processor))
+    return failure();
   FailureOr<HostProgram> program = cpu::convertToLLVM(
-      module, options.entry, {options.cpu, options.threads}, run);
+      module, options.entry,
+      {*processor, options.threads, options.isFreestanding}, run);
   if (failed(program))
     return failure();
   model.program = std::move(*program);
@@ -188,7 +201,9 @@ FailureOr<std::string> memplan::finishModel(ModuleOp module,
         op.hasAttr(kStateOffsetAttr))
       op.erase();
 
-  std::unique_ptr<Backend> backend = createHostBackend(module, processor);
+  FailureOr<Processor> host = findProcessor(module.getLoc(), "", processor);
+  std::unique_ptr<Backend> backend =
+      succeeded(host) ? createHostBackend(module, *host) : nullptr;
   if (!backend)
     return failure();
   return emitHostObject(*backend, program.artifact.isForCpu()

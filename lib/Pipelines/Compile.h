@@ -4,6 +4,7 @@
 #define MEMPLAN_PIPELINES_COMPILE_H
 
 #include "Backend/Host/HostProgram.h"
+#include "Backend/Host/Processor.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Options.h"
 
@@ -27,6 +28,10 @@ void setKernelTraffic(CompiledModel &model, size_t index, TrafficAttr traffic);
 
 /// Writes the report again, if one was asked for, with those figures.
 llvm::Error updateReport(mlir::ModuleOp placed, const PlanOptions &options);
+
+/// Says why, at `loc`, if the options name no processor.
+mlir::FailureOr<Processor>
+findProcessor(mlir::Location loc, llvm::StringRef triple, llvm::StringRef name);
 
 /// Moves the weights and the state from `module` into the artifact, and
 /// compiles the rest to an object for `processor`.

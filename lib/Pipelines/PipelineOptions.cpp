@@ -51,6 +51,7 @@ struct TextOptions : PassPipelineOptions<TextOptions> {
                               desc("Make an unplanned temporary an error")};
   Option<IOMode> io{*this, "io", desc("Where arguments and results lie"),
                     init(IOMode::Caller), getIOValues()};
+  Option<std::string> triple{*this, "triple", desc("The processor's family")};
   Option<unsigned> threads{*this, "threads", desc("The most CPU threads"),
                            init(1)};
   Option<unsigned> reuseLimit{*this, "reuse-limit",
@@ -100,6 +101,7 @@ FailureOr<PlanOptions> TextOptions::parse(StringRef text,
                       .workspace = workspace,
                       .requirePlanned = requirePlanned,
                       .io = io,
+                      .triple = triple,
                       .threads = std::clamp<unsigned>(threads, 1, kMostThreads),
                       .sanitize = sanitize,
                       .report = report,

@@ -13,6 +13,7 @@
 #include "memplan/Passes/Tile.h"
 #include "memplan/Passes/Verify.h"
 #include "memplan/Target.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -36,7 +37,11 @@ static std::unique_ptr<Pass> createPoolsStage(const PlanOptions &options) {
   auto spell = [](std::optional<int64_t> size) {
     return size ? std::to_string(*size) : "";
   };
-  return createDeclarePoolsPass({options.target, spell(options.addressMax),
+  std::optional<int64_t> addressMax = options.addressMax;
+  if (!addressMax && options.target == "cpu" &&
+      llvm::Triple(llvm::Triple::normalize(options.triple)).isArch32Bit())
+    addressMax = UINT32_MAX;
+  return createDeclarePoolsPass({options.target, spell(addressMax),
                                  spell(options.base), spell(options.granule)});
 }
 
@@ -57,7 +62,9 @@ static std::unique_ptr<Pass> createShrinkStage(const PlanOptions &options,
 static void addIntervalStages(OpPassManager &pm, const PlanOptions &options,
                               int64_t typicalSize) {
   // The sanitizer's red zones, like a global, stay where they were planned.
-  bool scales = !options.sanitize && options.workspace != WorkspaceMode::Global;
+  bool scales = !options.sanitize &&
+                options.workspace != WorkspaceMode::Global &&
+                !options.isFreestanding;
   pm.addPass(
       createBufferizePass({llvm::to_vector(options.donate), options.entry}));
   pm.addPass(createPoolsStage(options));

@@ -193,7 +193,9 @@ Status Bindings::checkDisjoint(const Buffer &workspace) const {
   auto getClaim = [&](size_t position) -> Claim {
     if (position == count)
       return {"the workspace", toAddress(workspace.getAddress()),
-              artifact.workspace.bytes, true};
+              artifact.scaledDims ? workspace.getBytes()
+                                  : artifact.workspace.bytes,
+              true};
     bool isResult = position >= arguments.size();
     const Binding &binding =
         isResult ? results[position - arguments.size()] : arguments[position];

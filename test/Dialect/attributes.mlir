@@ -3,9 +3,9 @@
 
 // CHECK: memplan.target = #memplan.target<name = "npu">
 module attributes {memplan.target = #memplan.target<name = "npu">} {
-  // CHECK: #memplan.shrink<before = 64, multiply_adds = 8, steps = [<technique = "fold", saved_bytes = 16>, <technique = "recompute", saved_bytes = 8, extra_operations = 2>]>
+  // CHECK: #memplan.shrink<before = 64, steps = [<technique = "fold", saved_bytes = 16>, <technique = "recompute", saved_bytes = 8, extra_operations = 2>]>
   func.func private @shrunk() attributes {memplan.shrink = #memplan.shrink<
-      before = 64, multiply_adds = 8,
+      before = 64,
       steps = [<technique = "fold", saved_bytes = 16>,
                <saved_bytes = 8, technique = "recompute", extra_operations = 2>]>}
 

@@ -23,6 +23,7 @@ class Kernel:
 
     def __init__(self, rng):
         self.rng, self.lines, self.buffers = rng, [], []
+        self.loops = 0
         self.names = (f"%v{number}" for number in itertools.count())
 
     def value(self, text):
@@ -30,15 +31,16 @@ class Kernel:
         self.lines.append(f"{name} = {text}")
         return name
 
-    def buffer(self):
-        if self.rng.random() < 0.4:
+    def buffer(self, together):
+        # Threads that are apart cannot wait for each other to finish with the last trip's.
+        if self.rng.random() < 0.4 and (together or not self.loops):
             return self.value(f"memref.alloc() : {TILE}")
         self.buffers.append(next(self.names))
         return self.buffers[-1]
 
     def exchange(self, held, depth, together):
         """Adds the next thread's value. Apart, a thread can only add its own, by a detour."""
-        tile = self.buffer()
+        tile = self.buffer(together)
         mine, read = ("%t", "%next") if together else (self.rng.choice(["%t", "%next"]),) * 2
         self.lines.append(f"memref.store {held}, {tile}[{mine}] : {TILE}")
         if together:
@@ -69,7 +71,9 @@ class Kernel:
         counter, carried = next(self.names), next(self.names)
         bounds = f"{counter} = %c0 to %two step %c1"
         result = self.value(f"scf.for {bounds} iter_args({carried} = {held}) -> i32 {{")
+        self.loops += 1
         last, body = self.block(carried, depth + 1, together)
+        self.loops -= 1
         # The next trip writes the buffers that this one has just read.
         if together and self.buffers:
             self.lines.append("gpu.barrier")

@@ -18,6 +18,8 @@ struct CompileCommand : Command {
       "emit", cl::desc("What to write"), cl::init(Emit::Library),
       cl::values(
           clEnumValN(Emit::Library, "library", "A shared library and a header"),
+          clEnumValN(Emit::Object, "object",
+                     "A freestanding object and a header"),
           clEnumValN(Emit::MLIR, "mlir",
                      "What memplan-plan or memplan-to-nvvm gives"),
           clEnumValN(Emit::Placed, "placed", "The plan, in memplan IR"),
@@ -33,6 +35,9 @@ struct CompileCommand : Command {
   cl::opt<bool> bitcode{
       "bitcode", cl::init(true),
       cl::desc("Keep what the simulator runs in the library (default true)")};
+  cl::opt<std::string> section{
+      "weights-section", cl::value_desc("name"),
+      cl::desc("The section of an object's weights (default .rodata)")};
   cl::opt<std::string> processor{
       "cpu", cl::init("generic"), cl::value_desc("name"),
       cl::desc("The processor for host code: generic, native or LLVM's name")};
@@ -47,6 +52,7 @@ Exit CompileCommand::run() {
   options.weights = weights;
   options.bitcode = bitcode;
   options.cpu = processor;
+  options.weightsSection = section;
 
   Model model;
   if (llvm::Error error = model.read(flags.model.path))

@@ -66,6 +66,7 @@ Exit ModelFlags::read(CompilerOptions &options) const {
     options.dynamicSize = dynamicSize.getValue();
   options.requirePlanned = requirePlanned;
   options.io = io;
+  options.triple = triple;
   if (threads < 1 || threads > kMostThreads)
     return failUsage("--threads must be from 1 to " +
                      llvm::Twine(kMostThreads));

@@ -48,6 +48,9 @@ struct ModelFlags {
   cl::opt<std::string> target{
       "target", cl::value_desc("name"),
       cl::desc("cpu, a chip or a JSON file (default cpu)")};
+  cl::opt<std::string> triple{
+      "triple", cl::value_desc("triple"),
+      cl::desc("The processor's family, such as thumbv7em-none-eabi")};
   cl::opt<ShrinkLevel> shrink{"shrink",
                               cl::desc("What may be done to need less memory"),
                               cl::init(ShrinkLevel::Free), getShrinkValues()};

@@ -62,6 +62,9 @@ Exit RunCommand::readOptions(CompilerOptions &options) const {
     return failUsage("--tolerance must be a finite number, and not negative");
   if (tolerance.getNumOccurrences())
     options.tolerance = tolerance.getValue();
+  if (!flags.model.triple.empty())
+    return failUsage(
+        "a model runs on this machine, so --triple does not apply");
   protectInputs(inputs);
   options.device = deviceKind;
   options.profile = profile || !trace.empty();

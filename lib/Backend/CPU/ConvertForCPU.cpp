@@ -31,8 +31,15 @@ FailureOr<HostProgram> cpu::convertToLLVM(ModuleOp module, StringRef name,
     return emitError(module.getLoc()) << toString(entry.takeError());
 
   HostProgram program;
-  if (failed(refuseKernels(module)) || failed(checkIsPlaced(module)) ||
-      failed(simplifyBufferOps(module, run)) ||
+  if (failed(refuseKernels(module)) || failed(checkIsPlaced(module)))
+    return failure();
+  if (options.isFreestanding) {
+    if (failed(lowerFreestanding(module, *entry, options, program, run)) ||
+        failed(convertHostToLLVM(module)))
+      return failure();
+    return program;
+  }
+  if (failed(simplifyBufferOps(module, run)) ||
       failed(describeSignature(*entry, /*alignment=*/1, program.artifact)) ||
       failed(passFrame(module)))
     return failure();

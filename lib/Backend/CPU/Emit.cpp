@@ -66,6 +66,7 @@ private:
   SymbolTableCollection symbols;
   SymbolTable &table;
   WeightPacker packer;
+  const Processor &processor;
   int64_t threads;
   SmallVector<Version> versions;
   /// By its first version, all versions of each kernel so far.
@@ -76,18 +77,20 @@ private:
 KernelEmitter::KernelEmitter(HostBuilder &builder, ModuleOp module,
                              const EmitOptions &options)
     : builder(builder), table(symbols.getSymbolTable(module)), packer(table),
-      threads(options.threads) {
+      processor(options.processor), threads(options.threads) {
   constexpr VectorUnit sse = {16, 16}, avx = {32, 16}, avx512 = {64, 32};
-  bool isX86 = llvm::Triple(llvm::sys::getProcessTriple()).isX86();
+  // Plain registers must also hold addresses and counters.
+  constexpr VectorUnit neon = {16, 32}, plain = {4, 6};
   // In the order of MemPlanInstructionSet.
-  if (isX86 && options.processor == "generic")
+  if (processor.triple.isX86() && processor.name == "generic" &&
+      !options.isFreestanding)
     versions = {{"", sse}, {"x86-64-v3", avx}, {"x86-64-v4", avx512}};
-  else if (!isX86)
-    versions = {{"", {16, 32}}};
-  else if (hasHostFeature(options.processor, "+avx512f"))
-    versions = {{"", avx512}};
+  else if (processor.has("avx"))
+    versions = {{"", processor.has("avx512f") ? avx512 : avx}};
+  else if (processor.triple.isX86() || processor.has("neon"))
+    versions = {{"", processor.triple.isAArch64() ? neon : sse}};
   else
-    versions = {{"", hasHostFeature(options.processor, "+avx") ? avx : sse}};
+    versions = {{"", plain}};
 }
 
 int64_t KernelEmitter::countTasks(const Kernel &kernel) const {
@@ -146,7 +149,7 @@ func::FuncOp KernelEmitter::build(const Kernel &kernel,
   function->setAttr("passthrough", builder.getArrayAttr(attributes));
   if (!version.processor.empty())
     function->setAttr("target_cpu", builder.getStringAttr(version.processor));
-  KernelBuilder inside(function, parameters);
+  KernelBuilder inside(function, parameters, processor.getPointerBits());
   emitLoops(inside, kernel, operands, version.unit, tasks);
   return function;
 }
@@ -161,6 +164,10 @@ void KernelEmitter::call(ArrayRef<func::FuncOp> functions,
   }
   SmallVector<Value> arguments = {builder.storeWords(words), builder.getWord(0),
                                   builder.getFrame()};
+  if (tasks == 1 && functions.size() == 1) {
+    func::CallOp::create(builder, functions.front(), arguments);
+    return;
+  }
   Value code;
   for (auto [level, function] : llvm::enumerate(functions)) {
     Value own = func::ConstantOp::create(
@@ -200,6 +207,8 @@ LogicalResult KernelEmitter::replace(Operation *op) {
       bytes > 0 && group && group.getScratch() &&
       group.getScratch().getType().getNumElements() >= bytes)
     kernel->useScratch();
+  if (processor.has("dsp") && !processor.has("neon"))
+    kernel->usePairs();
   builder.startAt(op);
   FailureOr<Operands> operands = Operands::build(builder, *kernel, packer);
   if (failed(operands))

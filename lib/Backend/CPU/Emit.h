@@ -5,13 +5,15 @@
 
 #include "Backend/Host/HostBuilder.h"
 #include "Backend/Host/HostProgram.h"
+#include "Backend/Host/Processor.h"
 
 namespace memplan::cpu {
 
 struct EmitOptions {
-  /// `generic`, `native`, or a name that LLVM knows.
-  std::string processor = "generic";
+  Processor processor;
   int64_t threads = 1;
+  /// Whether the code must do without the runtime.
+  bool isFreestanding = false;
 };
 
 /// Replaces fused groups and linalg ops by calls of kernels. An op that cannot
@@ -19,6 +21,13 @@ struct EmitOptions {
 /// version for each instruction set, and the frame says which one runs.
 mlir::LogicalResult emitKernels(HostBuilder &builder, mlir::ModuleOp module,
                                 const EmitOptions &options);
+
+/// Gives a module whose arguments and results lie in its arenas an entry that
+/// takes those, and returns a status. All that is left is to convert it.
+mlir::LogicalResult lowerFreestanding(mlir::ModuleOp module,
+                                      mlir::func::FuncOp entry,
+                                      const EmitOptions &options,
+                                      HostProgram &program, PassRunner run);
 
 /// Lowers a placed module to the LLVM dialect, with such kernels.
 mlir::FailureOr<HostProgram> convertToLLVM(mlir::ModuleOp module,

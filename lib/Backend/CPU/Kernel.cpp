@@ -4,6 +4,7 @@
 
 #include "Analysis/Memory/Alignment.h"
 #include "Analysis/Memory/Views.h"
+#include "Backend/CPU/Pairs.h"
 #include "Backend/CPU/Weights.h"
 
 using namespace mlir;
@@ -342,6 +343,24 @@ int64_t Kernel::getScratchBytes() const {
     return 0;
   int64_t bytes = getExtent(depth) * kScratchLanes * sizeof(float);
   return bytes <= kMostScratchBytes ? bytes : 0;
+}
+
+void Kernel::usePairs() {
+  if (combiners.size() != 1 || combiners[0].factors.size() != 2 ||
+      !fusion.getAnchor().isPure() ||
+      !llvm::all_of(combiners[0].factors, [&](Value factor) {
+        return ByteFactor::of(factor) && getSources(factor).size() == 1;
+      }))
+    return;
+  for (unsigned loop : Axis(depth))
+    if (ranges[loop] >= 4 &&
+        llvm::all_of(combiners[0].factors, [&](Value factor) {
+          return getSources(factor).front()->strides[loop] == 1;
+        })) {
+      chooseLoops(loop);
+      hasPairs = true;
+      return;
+    }
 }
 
 void Kernel::useScratch() {

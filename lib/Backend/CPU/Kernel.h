@@ -58,6 +58,10 @@ public:
   /// Has such panels be packed, which may change the loops.
   void useScratch();
 
+  /// Has a sum of products of bytes take four terms at a time, as two pairs, if
+  /// both factors lie side by side along a loop of the sum.
+  void usePairs();
+
   mlir::Operation *op;
   Fusion fusion;
   /// Neighbouring loops are merged into one, and leave the other a range of 1.
@@ -69,7 +73,7 @@ public:
   /// The loops that have more than one trip. `columns` has at most one. Lanes
   /// run along that, or else along the last of `depth`.
   Axis outer, rows, columns, depth;
-  bool hasLanesInDepth = false;
+  bool hasLanesInDepth = false, hasPairs = false;
   /// Whether all rows are done for a block of columns before the next.
   bool hasColumnsOutside = false;
   /// The factor of a product that is read from scratch, if any.

@@ -12,9 +12,11 @@ using namespace mlir;
 using namespace memplan;
 using namespace memplan::cpu;
 
-KernelBuilder::KernelBuilder(func::FuncOp function, Parameters &parameters)
+KernelBuilder::KernelBuilder(func::FuncOp function, Parameters &parameters,
+                             unsigned pointerBits)
     : ImplicitLocOpBuilder(function.getLoc(), function.getContext()),
-      entry(function.addEntryBlock()), parameters(parameters) {
+      entry(function.addEntryBlock()), parameters(parameters),
+      positionType(getIntegerType(pointerBits)) {
   setInsertionPointToStart(entry);
   setInsertionPoint(func::ReturnOp::create(*this));
 }
@@ -64,13 +66,24 @@ Value KernelBuilder::capture(Value outside) {
                              outside.getType());
 }
 
+Value KernelBuilder::captureInteger(Value word) {
+  Value inside = capture(word);
+  if (std::optional<int64_t> constant = getConstantIntValue(inside))
+    return getInteger(*constant);
+  return inside.getType() == positionType
+             ? inside
+             : arith::TruncIOp::create(*this, positionType, inside);
+}
+
 Value KernelBuilder::getTask() { return entry->getArgument(1); }
 
 Value KernelBuilder::getInteger(int64_t value) {
   Value &constant = integers[value];
   auto builder = ImplicitLocOpBuilder::atBlockBegin(getLoc(), entry);
-  return constant ? constant
-                  : constant = arith::ConstantIntOp::create(builder, value, 64);
+  return constant
+             ? constant
+             : constant =
+                   arith::ConstantIntOp::create(builder, positionType, value);
 }
 
 Value KernelBuilder::add(Value lhs, Value rhs) {

@@ -26,13 +26,16 @@ struct Lanes {
 
 class KernelBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  KernelBuilder(mlir::func::FuncOp function, Parameters &parameters);
+  KernelBuilder(mlir::func::FuncOp function, Parameters &parameters,
+                unsigned pointerBits);
 
   /// The kernel's copy of a value of its caller.
   mlir::Value capture(mlir::Value outside);
   mlir::Value getTask();
 
-  // Positions and offsets are i64.
+  // Positions and offsets are integers as wide as a pointer.
+  mlir::Type getPositionType() const { return positionType; }
+  mlir::Value captureInteger(mlir::Value word);
   mlir::Value getInteger(int64_t value);
   mlir::Value add(mlir::Value lhs, mlir::Value rhs);
   mlir::Value multiply(mlir::Value lhs, mlir::Value rhs);
@@ -73,6 +76,7 @@ private:
 
   mlir::Block *entry;
   Parameters &parameters;
+  mlir::Type positionType;
   llvm::DenseMap<mlir::Value, mlir::Value> captured;
   llvm::DenseMap<int64_t, mlir::Value> integers;
 };

@@ -64,8 +64,10 @@ LoopEmitter::LoopEmitter(KernelBuilder &builder, const Kernel &kernel,
   orderLevels();
   chooseSharedLevel();
   if (kernel.packedFactor)
+    panel = builder.capture(operands.scratch);
+  if (panel && tasks > 1)
     panel = builder.advance(
-        builder.capture(operands.scratch), builder.getI8Type(),
+        panel, builder.getI8Type(),
         builder.multiply(builder.getTask(),
                          builder.getInteger(kernel.getScratchBytes())));
 }
@@ -99,6 +101,12 @@ void LoopEmitter::chooseBlock(VectorUnit unit) {
   int64_t rowExtent = kernel.getExtent(kernel.rows);
   int64_t columnExtent = kernel.getExtent(kernel.columns);
 
+  if (kernel.hasPairs) {
+    rowStep = choose(givenRows, balance(rowExtent, 2));
+    columnStep = balance(columnExtent, 4 / rowStep);
+    depthLanes = 4;
+    return;
+  }
   if (kernel.hasLanesInDepth) {
     rowStep = choose(givenRows, balance(rowExtent, std::min<int64_t>(sums, 4)));
     columnStep =
@@ -212,7 +220,8 @@ void LoopEmitter::emit(size_t level) {
   int64_t step = levels[level].step;
   Value extent = builder.getInteger(1);
   for (unsigned loop : levels[level].loops)
-    extent = builder.multiply(extent, builder.capture(operands.ranges[loop]));
+    extent =
+        builder.multiply(extent, builder.captureInteger(operands.ranges[loop]));
   Value whole =
       builder.multiply(builder.divide(extent, step), builder.getInteger(step));
   Value begin = builder.getInteger(0), end = whole, restEnd = extent;

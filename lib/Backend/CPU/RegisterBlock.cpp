@@ -2,6 +2,7 @@
 
 #include "Backend/CPU/RegisterBlock.h"
 
+#include "Backend/CPU/Pairs.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -21,7 +22,7 @@ RegisterBlock::RegisterBlock(KernelBuilder &builder, const Kernel &kernel,
 }
 
 Value RegisterBlock::getStride(const Pointer &pointer, size_t loop) {
-  return builder.capture(pointer.strides[loop]);
+  return builder.captureInteger(pointer.strides[loop]);
 }
 
 Value RegisterBlock::getOffset(const Pointer &pointer,
@@ -134,7 +135,7 @@ Lanes RegisterBlock::readGathered(memref::LoadOp load,
   auto getAddress = [&](int64_t lane) {
     Position position = llvm::map_to_vector(indices, [&](Lanes index) {
       return builder.createOrFold<arith::IndexCastOp>(
-          builder.getI64Type(), builder.pick(index, lane));
+          builder.getPositionType(), builder.pick(index, lane));
     });
     return builder.advance(builder.capture(pointer.start), load.getType(),
                            getOffset(pointer, position));
@@ -278,6 +279,31 @@ RegisterBlock::Values RegisterBlock::addTerm(Values sums) {
   return sums;
 }
 
+RegisterBlock::Values RegisterBlock::addPairs(Values sums) {
+  for (bool isOdd : {false, true}) {
+    DenseMap<std::pair<Value, Value>, Value> pairs;
+    for (auto [point, sum] : llvm::zip(points, sums)) {
+      auto getPair = [&](Value factor) {
+        const Slot *slot = kernel.getSources(factor).front();
+        size_t number = slot - kernel.slots.data();
+        Value first = point.addresses[number].front();
+        Value &pair = pairs[{factor, first}];
+        if (!pair)
+          pair = buildPair(
+              builder,
+              builder.advance(first, slot->element,
+                              getOffset(operands.slots[number], term)),
+              isOdd, ByteFactor::of(factor)->offset);
+        return pair;
+      };
+      Value lhs = getPair(kernel.combiners.front().factors[0]);
+      Value rhs = getPair(kernel.combiners.front().factors[1]);
+      sum = buildPairProducts(builder, lhs, rhs, sum);
+    }
+  }
+  return sums;
+}
+
 /// The last loop runs from `first` to `end`, and the others whole.
 RegisterBlock::Values
 RegisterBlock::repeatDepth(size_t level, Value first, Value end, Values sums,
@@ -288,7 +314,7 @@ RegisterBlock::repeatDepth(size_t level, Value first, Value end, Values sums,
   bool isLast = level + 1 == kernel.depth.size();
   sums = builder.repeat(
       isLast && first ? first : builder.getInteger(0),
-      isLast && end ? end : builder.capture(operands.ranges[loop]),
+      isLast && end ? end : builder.captureInteger(operands.ranges[loop]),
       isLast && kernel.hasLanesInDepth ? lanes : 1, sums,
       [&](Value index, Values carried) {
         term[loop] = index;
@@ -304,10 +330,17 @@ RegisterBlock::Values RegisterBlock::sumAcrossLanes(Values sums) {
   auto getCombiner = [&](size_t number) -> const Combiner & {
     return kernel.combiners[number % kernel.combiners.size()];
   };
-  Value range = builder.capture(operands.ranges[kernel.depth.back()]);
+  Value range = builder.captureInteger(operands.ranges[kernel.depth.back()]);
   Value whole = builder.multiply(builder.divide(range, depthLanes),
                                  builder.getInteger(depthLanes));
   lanes = depthLanes;
+  if (kernel.hasPairs) {
+    sums = repeatDepth(0, {}, whole, sums, [&](Values carried) {
+      return addPairs(std::move(carried));
+    });
+    lanes = 1;
+    return repeatDepth(0, whole, {}, sums, addEach);
+  }
   Values partial;
   for (size_t number : llvm::seq(sums.size()))
     partial.push_back(builder.spread(

@@ -62,6 +62,7 @@ private:
   mlir::Value accumulate(Scope &scope, const Combiner &combiner,
                          mlir::Value sum);
   Values addTerm(Values sums);
+  Values addPairs(Values sums);
   Values repeatDepth(size_t level, mlir::Value first, mlir::Value end,
                      Values sums, llvm::function_ref<Values(Values)> body);
   Values sumAcrossLanes(Values sums);

@@ -2,6 +2,7 @@
 
 #include "Backend/Host/Backend.h"
 
+#include "Backend/Host/Processor.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -27,18 +28,6 @@ int memplan::catchCrash(function_ref<void()> work) {
   return recovery.RunSafely(work) ? 0 : recovery.RetCode - 128;
 }
 
-static void initializeTargets() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-  });
-}
-
 /// Translation warns of each attribute of a parameter that is not for LLVM.
 static void dropForeignAttributes(LLVM::LLVMFuncOp function) {
   auto filter = [](Attribute attributes) -> Attribute {
@@ -59,14 +48,18 @@ static void dropForeignAttributes(LLVM::LLVMFuncOp function) {
 Backend::Backend(Location loc) : loc(loc) {
   // The default handler exits.
   context.setDiagnosticHandlerCallBack(
-      [](const llvm::DiagnosticInfo *info, void *errors) {
+      [](const llvm::DiagnosticInfo *info, void *self) {
+        auto *backend = static_cast<Backend *>(self);
+        if (auto *frame = dyn_cast<llvm::DiagnosticInfoStackSize>(info))
+          backend->frames[frame->getFunction().getName()] =
+              frame->getStackSize();
         if (info->getSeverity() != llvm::DS_Error)
           return;
-        llvm::raw_string_ostream os(*static_cast<std::string *>(errors));
+        llvm::raw_string_ostream os(backend->errors);
         llvm::DiagnosticPrinterRawOStream printer(os);
         info->print(printer);
       },
-      &errors);
+      this);
 }
 
 std::unique_ptr<Backend> Backend::create(Operation *op, StringRef tripleName,
@@ -87,11 +80,15 @@ std::unique_ptr<Backend> Backend::create(Operation *op, StringRef tripleName,
         << "LLVM knows no processor called '" << processor << "'";
     return nullptr;
   }
+  bool isBareMetal = triple.getOS() == llvm::Triple::UnknownOS;
   llvm::TargetOptions options;
+  // With that, Arm code calls `memcpy` and `memset` by those names.
+  options.EABIVersion = llvm::EABI::GNU;
 
   std::unique_ptr<Backend> backend(new Backend(op->getLoc()));
   backend->machine.reset(target->createTargetMachine(
-      triple, processor, features, options, llvm::Reloc::PIC_));
+      triple, processor, features, options,
+      isBareMetal ? llvm::Reloc::Static : llvm::Reloc::PIC_));
   for (auto function : op->getRegion(0).getOps<LLVM::LLVMFuncOp>())
     dropForeignAttributes(function);
   backend->module = translateModuleToLLVMIR(op, backend->context, "memplan");

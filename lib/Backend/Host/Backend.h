@@ -20,6 +20,10 @@ public:
                                          llvm::StringRef processor,
                                          llvm::StringRef features);
 
+  /// The bytes of stack that each function with a `warn-stack-size` of zero
+  /// takes for itself, once it is emitted.
+  llvm::StringMap<int64_t> frames;
+
   llvm::Module &getModule() { return *module; }
   mlir::Location getLoc() const { return loc; }
 

@@ -4,11 +4,13 @@ add_memplan_library(MemPlanHost
   Conversion.cpp
   ExpandMath.cpp
   ExpandViews.cpp
+  FreestandingObject.cpp
   HostBuilder.cpp
   HostEntry.cpp
   HostObject.cpp
   MemRefs.cpp
   Primitives.cpp
+  Processor.cpp
   RuntimeOps.cpp
   Segments.cpp
   Signature.cpp

@@ -3,6 +3,7 @@
 #include "Backend/Host/HostObject.h"
 
 #include "llvm/AsmParser/Parser.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
@@ -46,25 +47,10 @@ define weak hidden bfloat @__truncdfbf2(double %value) {
   ret bfloat %result
 })";
 
-std::unique_ptr<Backend> memplan::createHostBackend(ModuleOp module,
-                                                    StringRef processor) {
-  llvm::SubtargetFeatures features;
-  if (processor == "native") {
-    processor = llvm::sys::getHostCPUName();
-    for (const auto &[name, present] : llvm::sys::getHostCPUFeatures())
-      features.AddFeature(name, present);
-  }
-  return Backend::create(module, llvm::sys::getProcessTriple(), processor,
-                         features.getString());
-}
-
-bool memplan::hasHostFeature(StringRef processor, StringRef feature) {
-  if (processor == "native")
-    return llvm::sys::getHostCPUFeatures().lookup(feature.drop_front());
-  SmallVector<StringRef> features;
-  if (llvm::X86::parseArchX86(processor) != llvm::X86::CK_None)
-    llvm::X86::getFeaturesForCPU(processor, features, /*NeedPlus=*/true);
-  return llvm::is_contained(features, feature);
+std::unique_ptr<Backend>
+memplan::createHostBackend(ModuleOp module, const Processor &processor) {
+  return Backend::create(module, processor.triple.str(), processor.name,
+                         processor.features);
 }
 
 /// Several of LLVM's analyses are quadratic in the loops of one function, and a
@@ -104,11 +90,19 @@ static LogicalResult optimizeHostCode(Backend &backend, HostWork work) {
 FailureOr<std::string> memplan::emitHostObject(Backend &backend,
                                                HostWork work) {
   llvm::SMDiagnostic unused;
+  // Nothing else may bring a call that a small board would have to link.
+  bool roundsToBFloat =
+      llvm::any_of(backend.getModule(), [](llvm::Function &it) {
+        return llvm::any_of(llvm::instructions(it), [](llvm::Instruction &op) {
+          return op.getType()->getScalarType()->isBFloatTy();
+        });
+      });
   if (failed(optimizeHostCode(backend, work)) ||
-      failed(backend.link(
-          llvm::parseAssemblyString(kRoundToBFloat, unused,
-                                    backend.getModule().getContext()),
-          /*library=*/false)))
+      (roundsToBFloat &&
+       failed(backend.link(
+           llvm::parseAssemblyString(kRoundToBFloat, unused,
+                                     backend.getModule().getContext()),
+           /*library=*/false))))
     return failure();
   return backend.emit(llvm::CodeGenFileType::ObjectFile,
                       work == HostWork::Launches

@@ -4,6 +4,7 @@
 #define MEMPLAN_BACKEND_HOST_HOSTOBJECT_H
 
 #include "Backend/Host/Backend.h"
+#include "Backend/Host/Processor.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace memplan {
@@ -15,12 +16,8 @@ enum class HostWork : uint8_t {
   Model,
 };
 
-/// `processor` is a name that LLVM knows, `generic`, or `native`.
 std::unique_ptr<Backend> createHostBackend(mlir::ModuleOp module,
-                                           llvm::StringRef processor);
-
-/// Whether such a processor has a feature, such as `+avx`.
-bool hasHostFeature(llvm::StringRef processor, llvm::StringRef feature);
+                                           const Processor &processor);
 
 /// How the name of each of the CPU's kernels starts.
 inline constexpr llvm::StringLiteral kKernelPrefix = "kernel.";
@@ -28,6 +25,18 @@ inline constexpr llvm::StringLiteral kKernelPrefix = "kernel.";
 /// A position-independent object that needs only the C and maths libraries,
 /// and what the program itself declares.
 mlir::FailureOr<std::string> emitHostObject(Backend &backend, HostWork work);
+
+struct FreestandingObject {
+  std::string bytes;
+  /// The most stack that a call of `entry` takes, and the instructions' size.
+  int64_t stackBytes = 0, codeBytes = 0;
+};
+
+/// The same, with its figures. Weights go to `weightsSection`, if that is
+/// given.
+mlir::FailureOr<FreestandingObject>
+emitFreestandingObject(Backend &backend, const Processor &processor,
+                       llvm::StringRef entry, llvm::StringRef weightsSection);
 
 } // namespace memplan
 

@@ -32,11 +32,36 @@ struct DataSegment {
   std::vector<Item> items;
 };
 
+/// What the caller of a freestanding object must know.
+struct ObjectInterface {
+  struct Arena {
+    std::string pool;
+    runtime::Storage storage;
+  };
+  /// Where an argument or a result lies.
+  struct Place {
+    size_t arena;
+    int64_t offset;
+  };
+  /// The entry takes the address of each. The workspace is first.
+  std::vector<Arena> arenas;
+  std::vector<Place> arguments, results;
+};
+
+/// What such an object's entry returns, from 1 on. The first stands for any
+/// kind that is not here.
+inline constexpr llvm::StringLiteral kObjectErrors[] = {
+    "assertion-failed", "misaligned", "out-of-bounds", "shape-mismatch"};
+
+/// Its name, until the file's is known.
+inline constexpr llvm::StringLiteral kObjectEntryName = "memplan_run";
+
 /// What the runtime must know about lowered host code.
 struct HostProgram {
   /// Without its weights, its state and its device code.
   runtime::Artifact artifact;
   DataSegment weights, state;
+  ObjectInterface interface;
 };
 
 /// The dialects that lowering creates.

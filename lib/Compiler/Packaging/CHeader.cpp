@@ -6,6 +6,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -63,6 +65,7 @@ public:
       : os(os), prefix(prefix), macroPrefix(prefix.upper()) {}
 
   void print(const Artifact &artifact);
+  void printObject(const HostProgram &program, int64_t stackBytes);
 
 private:
   template <typename T>
@@ -152,9 +155,83 @@ void HeaderPrinter::print(const Artifact &artifact) {
      << '\n';
 }
 
+void HeaderPrinter::printObject(const HostProgram &program,
+                                int64_t stackBytes) {
+  const auto &[arenas, arguments, results] = program.interface;
+  std::string guard = "MEMPLAN_MODEL_" + macroPrefix + "_H";
+  os << kHeaderMark << ".\n\n#ifndef " << guard << "\n#define " << guard
+     << "\n\n#include <stdint.h>\n\n"
+     << "// An arena's address must equal BASE modulo ALIGNMENT.\n";
+  std::vector<std::string> names;
+  for (const auto &[pool, storage] : arenas) {
+    std::string name =
+        names.empty() ? "arena" : "arena" + std::to_string(names.size());
+    std::string macro = StringRef(name).upper();
+    define(macro + "_POOL", quoteForC(pool));
+    define(macro + "_BYTES", storage.bytes);
+    define(macro + "_ALIGNMENT", storage.alignment);
+    define(macro + "_BASE", storage.base);
+    names.push_back("void *" + name);
+  }
+  define("STACK_BYTES", stackBytes);
+  define("ARGUMENT_COUNT", arguments.size());
+  define("RESULT_COUNT", results.size());
+  auto printPlaced = [&](const Value &value, const std::string &name,
+                         ObjectInterface::Place place) {
+    printValue(value, name);
+    define(StringRef(name).upper() + "_ARENA", place.arena);
+    define(StringRef(name).upper() + "_OFFSET", place.offset);
+  };
+  for (auto [index, value, place] :
+       llvm::enumerate(program.artifact.arguments, arguments))
+    printPlaced(value, "argument" + std::to_string(index), place);
+  for (auto [index, value, place] :
+       llvm::enumerate(program.artifact.results, results))
+    printPlaced(value, "result" + std::to_string(index), place);
+  os << '\n';
+  for (auto [index, kind] : llvm::enumerate(kObjectErrors)) {
+    std::string name = kind.upper();
+    llvm::replace(name, '-', '_');
+    define("ERROR_" + name, index + 1);
+  }
+  os << "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
+     << "/// Returns 0, or one of the errors. A run uses up its "
+        "arguments.\nint "
+     << prefix << "_run(" << llvm::join(names, ", ")
+     << ");\n#ifdef __cplusplus\n}\n#endif\n\n#endif // " << guard << '\n';
+}
+
+std::string memplan::renderObjectHeader(const HostProgram &program,
+                                        StringRef prefix, int64_t stackBytes) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  HeaderPrinter(os, prefix).printObject(program, stackBytes);
+  return text;
+}
+
+bool memplan::isOurHeader(StringRef path) {
+  auto header = llvm::MemoryBuffer::getFile(path);
+  return header && (*header)->getBuffer().starts_with(kHeaderMark);
+}
+
 std::string memplan::renderCHeader(const Artifact &artifact, StringRef prefix) {
   std::string text;
   llvm::raw_string_ostream os(text);
   HeaderPrinter(os, prefix).print(artifact);
   return text;
+}
+
+std::string memplan::withExtension(StringRef path, StringRef extension) {
+  llvm::SmallString<256> result(path);
+  llvm::sys::path::replace_extension(result, extension);
+  return result.str().str();
+}
+
+llvm::Error memplan::checkIsOurs(StringRef path, bool isOurs) {
+  if (isOurs || !llvm::sys::fs::exists(path))
+    return llvm::Error::success();
+  return llvm::createStringError(
+      "cannot write '" + path +
+      "': memplan did not write the file that is there; "
+      "move it, or give the output another name");
 }

@@ -5,6 +5,7 @@
 
 #include "Runtime/Artifact.h"
 
+#include "Backend/Host/HostProgram.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace memplan {
@@ -20,6 +21,21 @@ std::string getCPrefix(llvm::StringRef libraryPath);
 /// its sizes and the declaration of `<prefix>_program`.
 std::string renderCHeader(const runtime::Artifact &artifact,
                           llvm::StringRef prefix);
+
+/// The header of a freestanding object: its arenas, where each argument and
+/// result lies in them, and `<prefix>_run`.
+std::string renderObjectHeader(const HostProgram &program,
+                               llvm::StringRef prefix, int64_t stackBytes);
+
+/// Whether we wrote the file at `path`.
+bool isOurHeader(llvm::StringRef path);
+
+/// Refuses to write over a file beside the one that was asked for, unless
+/// `isOurs`, or there is none.
+llvm::Error checkIsOurs(llvm::StringRef path, bool isOurs);
+
+/// `path`, with another extension.
+std::string withExtension(llvm::StringRef path, llvm::StringRef extension);
 
 } // namespace memplan
 

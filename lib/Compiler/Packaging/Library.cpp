@@ -32,12 +32,6 @@ static constexpr size_t kAutoInlineBytes = size_t{256} << 20;
 /// Well inside the 2 GiB that the small code model spans.
 static constexpr size_t kMaxInlineBytes = size_t{1} << 30;
 
-static std::string withExtension(StringRef path, StringRef extension) {
-  SmallString<256> result(path);
-  sys::path::replace_extension(result, extension);
-  return result.str().str();
-}
-
 static auto printing(StringRef bytes) {
   return [bytes](raw_ostream &os) { os << bytes; };
 }
@@ -150,15 +144,6 @@ static Error checkLibraryPath(StringRef path) {
   return Error::success();
 }
 
-/// The user named the library, but not the files that go beside it.
-static Error checkIsOurs(StringRef path, bool isOurs) {
-  if (isOurs || !sys::fs::exists(path))
-    return Error::success();
-  return createStringError("cannot write '" + path +
-                           "': memplan did not write the file that is there; "
-                           "move it, or give the library another name");
-}
-
 Error memplan::writeLibrary(Artifact artifact, StringRef hostObject,
                             StringRef path, WeightsPlacement placement) {
   if (runtime::Status status = runtime::validate(artifact); !status.ok())
@@ -171,8 +156,7 @@ Error memplan::writeLibrary(Artifact artifact, StringRef hostObject,
           detachWeights(artifact, placement, weightsPath).moveInto(weights))
     return error;
   std::string headerPath = withExtension(path, "h");
-  auto header = MemoryBuffer::getFile(headerPath);
-  bool hasOurHeader = header && (*header)->getBuffer().starts_with(kHeaderMark);
+  bool hasOurHeader = isOurHeader(headerPath);
   if (Error error = checkIsOurs(
           headerPath, hasOurHeader || !sys::fs::is_regular_file(headerPath)))
     return error;

@@ -13,7 +13,7 @@
 // CHECK: error: [[E]]
 
 //--- empty.mlir
-// CPU:      module {
+// CPU:      module attributes {memplan.target = #memplan.target<name = "cpu">} {
 // CPU-NEXT:   memplan.pool @workspace{{ *$}}
 // CPU-NEXT: }
 

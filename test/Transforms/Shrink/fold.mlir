@@ -15,7 +15,7 @@ memref.global "private" constant @zeros : !y = dense<0.0>
 // CHECK-SAME: technique = "fold", saved_bytes = 512
 // CHECK-NOT: memplan.interval
 // CHECK: linalg.fill
-// CHECK-NEXT: linalg.generic {indexing_maps = [#{{.*}}, #[[TRANSPOSED]], #{{.*}}ins(%arg0, %arg1
+// CHECK-NEXT: linalg.matmul indexing_maps = [#{{.*}}, #[[TRANSPOSED]], #{{.*}}ins(%arg0, %arg1
 func.func @transposed_weight(%x: !x, %w: !w) -> !y {
   %t = memref.alloc() : !t
   linalg.transpose ins(%w : !w) outs(%t : !t) permutation = [1, 0]
