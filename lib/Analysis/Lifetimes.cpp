@@ -21,6 +21,7 @@
 #include "Analysis/Calls.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
 using namespace mlir;
@@ -234,6 +235,27 @@ void Lifetimes::coverConcurrentWork(Value buffer, Lifetime &lifetime) const {
   }
 }
 
+/// A stream copies its carried rows out early in each trip, and all of them
+/// back in later. Between the two, they hold nothing.
+static void leaveOutIdleSteps(Value buffer, const Timeline &timeline,
+                              Lifetime &lifetime) {
+  memref::CopyOp out, in;
+  for (Operation *user : buffer.getUsers()) {
+    auto copy = dyn_cast<memref::CopyOp>(user);
+    if (!copy || !kStreamAttr.get(copy->getParentOp()) ||
+        std::exchange(copy.getSource() == buffer ? out : in, copy))
+      return;
+  }
+  if (!out || !in || out->getBlock() != in->getBlock() ||
+      !out->isBeforeInBlock(in) || !buffer.getDefiningOp<IntervalOp>() ||
+      lifetime.parts.size() != 1)
+    return;
+  Steps whole = lifetime.parts.front();
+  lifetime.parts = {};
+  lifetime.add({{whole.begin, timeline.get(out).end},
+                {timeline.get(in).begin, whole.end}});
+}
+
 Lifetime Lifetimes::get(Value buffer) const {
   Lifetime lifetime{.escape = flow.getEscape(buffer)};
   if (!flow.isAccessed(buffer))
@@ -244,6 +266,7 @@ Lifetime Lifetimes::get(Value buffer) const {
   else
     lifetime.parts = {
         {findStart(buffer), needs.lookup(lastLive.lookup(buffer)).live.end}};
+  leaveOutIdleSteps(buffer, timeline, lifetime);
   coverConcurrentWork(buffer, lifetime);
   if (lingeringUse.contains(buffer))
     for (Value alias : flow.getAliases(buffer))

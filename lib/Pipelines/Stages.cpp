@@ -120,7 +120,7 @@ void memplan::addPlaceStages(OpPassManager &pm, const PlanOptions &options,
   pm.addPass(createShrinkStage(options, aim));
   if (backEnd == BackEnd::CUDA)
     addKernelStages(pm, options);
-  else if (backEnd == BackEnd::CPU && !options.sanitize)
+  else if (backEnd == BackEnd::CPU && !options.sanitize && !aim.isSmallest())
     pm.addPass(createAddScratchPass(
         {options.threads, options.capacity.value_or(kMaxBytes)}));
   addOffsetStages(pm, options);

@@ -26,6 +26,9 @@ struct ShrinkAim {
   unsigned extraWork = 20;
   /// What a dynamic dimension that has no bound is planned for.
   int64_t typicalSize = 4096;
+
+  /// Whether no byte may be spent on speed.
+  bool isSmallest() const { return goal == 1; }
 };
 
 /// Adds the stages from tensors or buffers to placed, verified IR.

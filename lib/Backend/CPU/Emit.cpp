@@ -209,6 +209,7 @@ LogicalResult KernelEmitter::replace(Operation *op) {
     kernel->useScratch();
   if (processor.has("dsp") && !processor.has("neon"))
     kernel->usePairs();
+  kernel->isUnrolled = processor.isBareMetal();
   builder.startAt(op);
   FailureOr<Operands> operands = Operands::build(builder, *kernel, packer);
   if (failed(operands))

@@ -34,6 +34,10 @@ struct Slot {
   /// Whether it is read from a copy in panels, made at compile time.
   bool isPacked = false;
 
+  /// Whether it is a table of bytes from 32 to 63, as a rescale's shifts often
+  /// are.
+  bool holdsWideShifts = false;
+
   bool varies(llvm::ArrayRef<unsigned> loops) const {
     return llvm::any_of(loops, [&](unsigned loop) { return strides[loop]; });
   }
@@ -76,6 +80,8 @@ public:
   bool hasLanesInDepth = false, hasPairs = false;
   /// Whether all rows are done for a block of columns before the next.
   bool hasColumnsOutside = false;
+  /// Whether loops cost so much that short sums are written out.
+  bool isUnrolled = false;
   /// The factor of a product that is read from scratch, if any.
   mlir::Value packedFactor;
 

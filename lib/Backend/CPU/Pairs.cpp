@@ -40,21 +40,29 @@ static Value callIntrinsic(KernelBuilder &builder, StringRef name,
       .getResult(0);
 }
 
-Value memplan::cpu::buildPair(KernelBuilder &builder, Value address, bool isOdd,
-                              int64_t offset) {
+Pairs memplan::cpu::buildPairs(KernelBuilder &builder, Value address,
+                               int64_t offset) {
   Value word = LLVM::LoadOp::create(builder, builder.getI32Type(), address,
                                     /*alignment=*/1);
-  if (isOdd)
-    word = LLVM::FshrOp::create(builder, word, word,
-                                arith::ConstantIntOp::create(builder, 8, 32));
-  if (offset == 0)
-    return callIntrinsic(builder, "llvm.arm.sxtb16", word);
-  auto both = static_cast<int32_t>((offset & 0xffff) * 0x10001);
-  return callIntrinsic(builder, "llvm.arm.sxtab16",
-                       {arith::ConstantIntOp::create(builder, both, 32), word});
+  Pairs pairs = {
+      word, LLVM::FshrOp::create(builder, word, word,
+                                 arith::ConstantIntOp::create(builder, 8, 32))};
+  Value both = arith::ConstantIntOp::create(
+      builder, static_cast<int32_t>((offset & 0xffff) * 0x10001), 32);
+  for (Value &pair : pairs)
+    pair = offset ? callIntrinsic(builder, "llvm.arm.sxtab16", {both, pair})
+                  : callIntrinsic(builder, "llvm.arm.sxtb16", pair);
+  return pairs;
 }
 
-Value memplan::cpu::buildPairProducts(KernelBuilder &builder, Value lhs,
-                                      Value rhs, Value sum) {
-  return callIntrinsic(builder, "llvm.arm.smlad", {lhs, rhs, sum});
+Value memplan::cpu::buildPairProducts(KernelBuilder &builder, Pairs lhs,
+                                      Pairs rhs, Value sum) {
+  for (auto [left, right] : llvm::zip(lhs, rhs))
+    sum = callIntrinsic(builder, "llvm.arm.smlad", {left, right, sum});
+  // This emits nothing, but keeps LLVM from loading so early that it spills.
+  return LLVM::InlineAsmOp::create(
+             builder, sum.getType(), sum, "", "=r,0,~{memory}",
+             /*has_side_effects=*/true, /*is_align_stack=*/false,
+             LLVM::TailCallKind::None, {}, {})
+      .getRes();
 }

@@ -20,12 +20,14 @@ struct ByteFactor {
   int64_t offset = 0;
 };
 
-/// The pair of bytes 0 and 2 at `address`, or of 1 and 3, each plus `offset`.
-mlir::Value buildPair(KernelBuilder &builder, mlir::Value address, bool isOdd,
-                      int64_t offset);
+/// Bytes 0 and 2 of a word, and then bytes 1 and 3.
+using Pairs = std::array<mlir::Value, 2>;
 
-mlir::Value buildPairProducts(KernelBuilder &builder, mlir::Value lhs,
-                              mlir::Value rhs, mlir::Value sum);
+/// Those of the word at `address`, each byte plus `offset`.
+Pairs buildPairs(KernelBuilder &builder, mlir::Value address, int64_t offset);
+
+mlir::Value buildPairProducts(KernelBuilder &builder, Pairs lhs, Pairs rhs,
+                              mlir::Value sum);
 
 } // namespace memplan::cpu
 

@@ -75,6 +75,22 @@ std::optional<unsigned> RegisterBlock::getLaneLoop() const {
   return kernel.hasLanesInDepth ? kernel.depth.back() : kernel.columns.front();
 }
 
+/// Sets and clears bits that are so already, for LLVM to see. On 32 bits, such
+/// a shift then takes one instruction in place of eight.
+Lanes RegisterBlock::revealBits(Lanes value, const Slot &slot) {
+  constexpr uint8_t kWideShift = 32, kAnyShift = 63;
+  if (!slot.holdsWideShifts)
+    return value;
+  auto getMask = [&](int64_t bits) {
+    return builder.spread({arith::ConstantIntOp::create(builder, bits, 8)},
+                          value.kind == Lanes::Vector ? lanes : 1);
+  };
+  value.value = arith::OrIOp::create(
+      builder, arith::AndIOp::create(builder, value.value, getMask(kAnyShift)),
+      getMask(kWideShift));
+  return value;
+}
+
 Lanes RegisterBlock::read(const Point &point, const NestOperand &operand) {
   if (!operand.getType())
     return {builder.capture(operand.value)};
@@ -99,9 +115,10 @@ Lanes RegisterBlock::read(const Point &point, const NestOperand &operand) {
                         slot.element, count, stride);
   };
   if (!pointer.panelLanes)
-    return value =
+    return value = revealBits(
                load(addresses.front(), lanes,
-                    lanes > 1 ? getStride(pointer, *getLaneLoop()) : nullptr);
+                    lanes > 1 ? getStride(pointer, *getLaneLoop()) : nullptr),
+               slot);
   Values parts;
   for (auto [part, address] : llvm::enumerate(addresses))
     parts.push_back(load(address,
@@ -280,28 +297,40 @@ RegisterBlock::Values RegisterBlock::addTerm(Values sums) {
 }
 
 RegisterBlock::Values RegisterBlock::addPairs(Values sums) {
-  for (bool isOdd : {false, true}) {
-    DenseMap<std::pair<Value, Value>, Value> pairs;
-    for (auto [point, sum] : llvm::zip(points, sums)) {
-      auto getPair = [&](Value factor) {
-        const Slot *slot = kernel.getSources(factor).front();
-        size_t number = slot - kernel.slots.data();
-        Value first = point.addresses[number].front();
-        Value &pair = pairs[{factor, first}];
-        if (!pair)
-          pair = buildPair(
-              builder,
-              builder.advance(first, slot->element,
-                              getOffset(operands.slots[number], term)),
-              isOdd, ByteFactor::of(factor)->offset);
-        return pair;
-      };
-      Value lhs = getPair(kernel.combiners.front().factors[0]);
-      Value rhs = getPair(kernel.combiners.front().factors[1]);
-      sum = buildPairProducts(builder, lhs, rhs, sum);
-    }
+  DenseMap<std::pair<Value, Value>, std::array<Value, 2>> known;
+  for (auto [point, sum] : llvm::zip(points, sums)) {
+    auto getPairs = [&](Value factor) {
+      const Slot *slot = kernel.getSources(factor).front();
+      size_t number = slot - kernel.slots.data();
+      Value first = point.addresses[number].front();
+      std::array<Value, 2> &pairs = known[{factor, first}];
+      if (!pairs[0])
+        pairs =
+            buildPairs(builder,
+                       builder.advance(first, slot->element,
+                                       getOffset(operands.slots[number], term)),
+                       ByteFactor::of(factor)->offset);
+      return pairs;
+    };
+    std::array<Value, 2> lhs = getPairs(kernel.combiners.front().factors[0]);
+    sum = buildPairProducts(builder, lhs,
+                            getPairs(kernel.combiners.front().factors[1]), sum);
   }
   return sums;
+}
+
+/// How many trips of a loop of the sum are written out in a row.
+int64_t RegisterBlock::countCopies(size_t level) const {
+  constexpr int64_t kMostTerms = 9, kMostPairs = 4;
+  int64_t range = kernel.ranges[kernel.depth[level]];
+  if (!kernel.isUnrolled || range < 0)
+    return 1;
+  if (kernel.hasPairs && lanes > 1 && level + 1 == kernel.depth.size())
+    return range / lanes <= kMostPairs ? range / lanes
+                                       : std::gcd(range / lanes, kMostPairs);
+  int64_t terms = kernel.getExtent(ArrayRef(kernel.depth).drop_front(level));
+  return !kernel.hasLanesInDepth && terms > 0 && terms <= kMostTerms ? range
+                                                                     : 1;
 }
 
 /// The last loop runs from `first` to `end`, and the others whole.
@@ -312,13 +341,18 @@ RegisterBlock::repeatDepth(size_t level, Value first, Value end, Values sums,
     return body(std::move(sums));
   unsigned loop = kernel.depth[level];
   bool isLast = level + 1 == kernel.depth.size();
+  int64_t step = isLast && kernel.hasLanesInDepth ? lanes : 1;
+  int64_t copies = countCopies(level);
   sums = builder.repeat(
       isLast && first ? first : builder.getInteger(0),
       isLast && end ? end : builder.captureInteger(operands.ranges[loop]),
-      isLast && kernel.hasLanesInDepth ? lanes : 1, sums,
-      [&](Value index, Values carried) {
-        term[loop] = index;
-        return repeatDepth(level + 1, first, end, std::move(carried), body);
+      step * copies, sums, [&](Value index, Values carried) {
+        for (int64_t copy = 0; copy < copies; ++copy) {
+          term[loop] = builder.add(index, builder.getInteger(copy * step));
+          carried =
+              repeatDepth(level + 1, first, end, std::move(carried), body);
+        }
+        return carried;
       });
   term[loop] = nullptr;
   return sums;

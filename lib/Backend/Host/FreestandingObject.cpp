@@ -41,7 +41,7 @@ std::optional<int64_t> StackBound::of(llvm::Function &function) {
         slot && !slot->isStaticAlloca())
       return std::nullopt;
     auto *call = dyn_cast<llvm::CallBase>(&op);
-    if (!call)
+    if (!call || call->isInlineAsm())
       continue;
     auto *callee = dyn_cast<llvm::Function>(
         call->getCalledOperand()->stripPointerCastsAndAliases());

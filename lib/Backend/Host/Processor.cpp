@@ -20,6 +20,7 @@ void memplan::initializeTargets() {
     InitializeAllTargets();
     InitializeAllTargetMCs();
     InitializeAllAsmPrinters();
+    InitializeAllAsmParsers();
   });
 }
 

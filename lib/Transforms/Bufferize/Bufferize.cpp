@@ -245,6 +245,12 @@ LogicalResult Bufferize::bufferize(ModuleOp module) {
     return convertGlobals(module);
   }
   distinguishElidedConstants(module);
+  // Upstream folds away any pad that keeps a static shape, even one that
+  // shifts.
+  module.walk([](tensor::PadOp pad) {
+    if (!pad.hasZeroLowPad())
+      pad.setNofold(true);
+  });
   if (findOp(module,
              [](Operation *op) {
                return isa_and_present<tosa::TosaDialect>(op->getDialect());

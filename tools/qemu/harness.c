@@ -33,7 +33,7 @@ int main(void) {
   unsigned char *arena = memory + kGuard;
   memset(memory, kPaint, sizeof memory);
   memcpy(arena + MODEL_ARGUMENT0_OFFSET, input, MODEL_ARGUMENT0_BYTES);
-  unsigned long start = readTimer();
+  readTimer();
 
   volatile unsigned char *top;
 #ifdef __riscv
@@ -43,7 +43,7 @@ int main(void) {
 #endif
   for (long depth = 1; depth <= kStack; ++depth)
     top[-depth] = kPaint;
-  start = readTimer();
+  unsigned long start = readTimer();
   int status = model_run(arena);
   unsigned long ticks = readTimer() - start;
   long used = kStack, lost = 0;
