@@ -25,9 +25,10 @@ function(memplan_set_common_options target)
     ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
-  # Clang 22 reports a deprecated call inside libstdc++ 12's std::stable_sort.
-  target_compile_options(${target} PRIVATE
-    "$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER 20)
+    target_compile_options(${target} PRIVATE
+      --warning-suppression-mappings=${PROJECT_SOURCE_DIR}/cmake/SuppressedWarnings.txt)
+  endif()
   # A precompiled header is only valid under the flags that built it, and
   # CMake would otherwise give executables -fPIE.
   get_target_property(type ${target} TYPE)
@@ -67,7 +68,7 @@ function(memplan_configure_target target)
   target_link_libraries(${target} PUBLIC ${arg_LINK})
   if(arg_MLIR)
     memplan_include_mlir(${target} PUBLIC)
-    target_link_libraries(${target} PUBLIC MLIR LLVM)
+    target_link_libraries(${target} PUBLIC ${MEMPLAN_MLIR_LIBRARIES})
     add_dependencies(${target} MemPlanGenerated)
     if(MEMPLAN_USE_PCH)
       target_precompile_headers(${target} REUSE_FROM MemPlanPrecompiled)

@@ -15,6 +15,24 @@ find_program(MEMPLAN_TBLGEN mlir-tblgen
   HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_package(Threads REQUIRED)
 
+set(MEMPLAN_MLIR_LIBRARIES MLIR LLVM)
+if(SKBUILD)
+  # A wheel may need no library that is not on every Linux. LLD takes from these
+  # what is used, in any order.
+  file(GLOB MEMPLAN_MLIR_LIBRARIES ${LLVM_LIBRARY_DIR}/libMLIR*.a
+    ${LLVM_LIBRARY_DIR}/libLLVM*.a ${LLVM_LIBRARY_DIR}/libPolly*.a)
+  set(Boost_USE_STATIC_LIBS ON)
+  set(zstd_name libzstd.a)
+endif()
+find_library(MEMPLAN_ZSTD NAMES ${zstd_name} zstd REQUIRED)
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+endif()
+if(Python_FOUND)
+  find_package(nanobind CONFIG)
+endif()
+
 find_path(MEMPLAN_CUDA_ROOT bin/ptxas
   HINTS ENV CUDA_ROOT ENV CUDA_HOME ENV CUDA_PATH
   PATHS /usr/local/cuda ${PROJECT_BINARY_DIR}/cuda

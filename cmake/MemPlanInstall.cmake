@@ -19,13 +19,17 @@ function(memplan_close_over_links result)
   set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
-# Two exports, so that the first can be used where there is no MLIR.
+# Three exports: the first needs no MLIR, and only the last needs Boost and LLD.
 memplan_close_over_links(standalone MemPlanRuntime MemPlanSolver)
-memplan_close_over_links(compiler MemPlanCAPI)
+memplan_close_over_links(planner MemPlanCAPI)
+memplan_close_over_links(compiler MemPlanCompilerCAPI)
+list(REMOVE_ITEM compiler ${planner})
+list(REMOVE_ITEM planner ${standalone})
 list(REMOVE_ITEM compiler ${standalone})
 install(TARGETS ${standalone} EXPORT MemPlanStandaloneTargets)
+install(TARGETS ${planner} EXPORT MemPlanPlannerTargets)
 install(TARGETS ${compiler} EXPORT MemPlanCompilerTargets)
-foreach(part Standalone Compiler)
+foreach(part Standalone Planner Compiler)
   install(EXPORT MemPlan${part}Targets NAMESPACE MemPlan:: DESTINATION ${package_dir})
 endforeach()
 
@@ -53,8 +57,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_CONTACT "The MemPlan project")
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  # `memplan compile` links with a C++ compiler, and the plugin needs mlir-opt.
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, mlir-22-tools")
+  # The plugin needs mlir-opt.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS mlir-22-tools)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libmlir-22-dev, llvm-22-dev")
   include(CPack)
 endif()

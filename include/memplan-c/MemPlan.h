@@ -113,6 +113,9 @@ MLIR_CAPI_EXPORTED MlirMemPlanBuffer
 mlirMemPlanPlanGetBuffer(MlirMemPlanPlan plan, intptr_t pool, intptr_t buffer);
 
 /// Each passes its text to `callback`, in pieces.
+MLIR_CAPI_EXPORTED void mlirMemPlanPlanPrintText(MlirMemPlanPlan plan,
+                                                 MlirStringCallback callback,
+                                                 void *userData);
 MLIR_CAPI_EXPORTED void mlirMemPlanPlanPrintJSON(MlirMemPlanPlan plan,
                                                  MlirStringCallback callback,
                                                  void *userData);

@@ -1,7 +1,7 @@
 //===- Compiler.h - Plan, compile and run a model ---------------*- C++ -*-===//
 //
 // All that the `memplan` command does with a model. A module's context needs
-// the dialects of `registerDialects`, and gets the diagnostics that have a
+// `prepareContext`, and gets the diagnostics that have a
 // place in the program. Every function here consumes the module that it takes.
 //
 //===----------------------------------------------------------------------===//
@@ -12,6 +12,7 @@
 #include "memplan/Array.h"
 #include "memplan/Options.h"
 #include "memplan/Report.h"
+#include "memplan/Runtime/Runtime.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -87,11 +88,18 @@ struct OptionError : llvm::ErrorInfo<OptionError, llvm::StringError> {
   static char ID;
 };
 
+/// Gives a context the dialects, and lets it keep what exporters leave behind.
+void prepareContext(mlir::MLIRContext &context);
+
 /// Parses the main file of `sources`, which is MLIR text or bytecode. The
 /// context shares `sources`, since weights may point into the file.
 llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
 parseModel(const std::shared_ptr<llvm::SourceMgr> &sources,
            mlir::MLIRContext &context);
+
+/// Gives `dense_resource<key>` its bytes, which must outlive the context.
+llvm::Error setResource(mlir::MLIRContext &context, llvm::StringRef key,
+                        llvm::ArrayRef<char> bytes);
 
 /// Places every buffer, and generates no code.
 llvm::Expected<Plan> planModel(mlir::ModuleOp module, CompilerOptions options);
@@ -123,10 +131,16 @@ struct Execution {
   std::vector<double> seconds;
 };
 
+/// For the functions of memplan/Runtime/Runtime.h. The caller destroys both.
+struct RuntimeHandles {
+  MemPlanDevice *device;
+  MemPlanModel *model;
+};
+
 /// A model in this process, and the device that it runs on.
 class Executable {
 public:
-  /// The module's context must outlive the result.
+  /// The module's context must outlive the result, or its `dropSource`.
   static llvm::Expected<Executable> compile(mlir::ModuleOp module,
                                             CompilerOptions options);
   /// Loads a library that `compileModel` wrote.
@@ -136,6 +150,14 @@ public:
   Executable(Executable &&) noexcept;
   ~Executable();
 
+  /// Makes it as if it were a loaded library, but for `save`.
+  void dropSource();
+  /// Writes a library, as `compileModel` would have.
+  llvm::Error save(llvm::StringRef path) const;
+  /// This must outlive the handles, and all that is made from them.
+  llvm::Expected<RuntimeHandles> share() const;
+
+  /// Of the entry that `run` runs: the first that the options name.
   llvm::StringRef getEntryName() const;
   size_t countOutputs() const;
   /// Such as `cuda (NVIDIA H100)`.

@@ -111,6 +111,8 @@ struct Scaling {
 struct Plan {
   /// Both are empty for a bare placement problem.
   std::string entry, target;
+  /// Where there are several, each one's workspace. `entry` has the largest.
+  std::vector<std::pair<std::string, int64_t>> entries;
   int64_t workspaceBytes = 0, liveBoundBytes = 0;
   bool optimal = false;
   int64_t weightsBytes = 0, appendedBytes = 0, reservedBytes = 0;

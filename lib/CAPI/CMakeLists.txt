@@ -6,3 +6,8 @@ add_memplan_library(MemPlanCAPI
   MemPlan.cpp
   MLIR LINK MemPlanPipelines ${mlir_c_api}
   )
+
+add_memplan_library(MemPlanCompilerCAPI
+  Compiler.cpp
+  MLIR LINK MemPlanCAPI MemPlanCompiler
+  )

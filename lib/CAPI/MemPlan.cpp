@@ -118,6 +118,12 @@ MlirMemPlanBuffer mlirMemPlanPlanGetBuffer(MlirMemPlanPlan plan, intptr_t pool,
           .reserved = it.reserved};
 }
 
+void mlirMemPlanPlanPrintText(MlirMemPlanPlan plan, MlirStringCallback callback,
+                              void *userData) {
+  mlir::detail::CallbackOstream os(callback, userData);
+  printText(*unwrap(plan), os);
+}
+
 void mlirMemPlanPlanPrintJSON(MlirMemPlanPlan plan, MlirStringCallback callback,
                               void *userData) {
   mlir::detail::CallbackOstream os(callback, userData);

@@ -9,6 +9,7 @@ add_memplan_library(MemPlanCompiler
   Executable.cpp
   Object.cpp
   Parse.cpp
+  SolveResult.cpp
   Steps.cpp
   Values.cpp
   MLIR LINK

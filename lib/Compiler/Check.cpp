@@ -30,7 +30,9 @@ static LogicalResult runWithoutReuse(CheckRequest &request,
   addCompilePass(pm, options, &compiled);
   if (failed(pm.run(request.source)))
     return failure();
-  std::optional<LoadedObject> code = loadHostCode(request.source, compiled);
+  std::optional<LoadedObject> code =
+      loadHostCode(request.source.getLoc(),
+                   finishModel(request.source, compiled.program, options.cpu));
   if (!code)
     return failure();
   llvm::Expected<Execution> execution = device.run(
@@ -46,7 +48,7 @@ static LogicalResult runWithoutReuse(CheckRequest &request,
 /// The interpreter runs no kernel, and knows fewer ops than we can lower. The
 /// first line printed says which reference it was.
 static LogicalResult runReference(CheckRequest &request, const Device &device,
-                                  const runtime::Artifact &artifact,
+                                  const runtime::Signature &signature,
                                   std::vector<Output> &expected,
                                   raw_ostream &os) {
   request.options.onActivity("running the reference");
@@ -55,8 +57,8 @@ static LogicalResult runReference(CheckRequest &request, const Device &device,
   if (hasKernels(request.source))
     obstacle = "it has kernels";
   else
-    results = interpret(request.source, request.options.entry, request.inputs,
-                        obstacle);
+    results =
+        interpret(request.source, signature.name, request.inputs, obstacle);
   if (!obstacle.empty()) {
     os << "reference: the program on the same device, with no reuse, since "
           "it cannot be interpreted: "
@@ -67,7 +69,7 @@ static LogicalResult runReference(CheckRequest &request, const Device &device,
     return failure();
   os << "reference: the program as it was read, interpreted\n";
   expected =
-      collectOutputs(artifact, std::move(*results), std::move(request.inputs));
+      collectOutputs(signature, std::move(*results), std::move(request.inputs));
   return success();
 }
 
@@ -98,13 +100,13 @@ static llvm::Error compareOutput(const Output &output, const Array &reference,
 }
 
 llvm::Error memplan::checkOutputs(CheckRequest request, const Device &device,
-                                  const runtime::Artifact &artifact,
+                                  const runtime::Signature &signature,
                                   ArrayRef<Output> outputs, raw_ostream &os) {
   if (outputs.empty())
-    return llvm::createStringError("'" + artifact.entry +
+    return llvm::createStringError("'" + signature.name +
                                    "' has no output to check");
   std::vector<Output> expected;
-  if (failed(runReference(request, device, artifact, expected, os)))
+  if (failed(runReference(request, device, signature, expected, os)))
     return llvm::createStringError(
         "the reference did not run, so nothing was checked");
 

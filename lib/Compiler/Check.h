@@ -16,7 +16,7 @@ struct CheckRequest {
 
 /// Prints how far `outputs` are from those of the unplanned program.
 llvm::Error checkOutputs(CheckRequest request, const Device &device,
-                         const runtime::Artifact &artifact,
+                         const runtime::Signature &signature,
                          llvm::ArrayRef<Output> outputs, llvm::raw_ostream &os);
 
 } // namespace memplan

@@ -6,6 +6,7 @@
 #include "Compiler/Values.h"
 #include "Runtime/Device.h"
 #include "Runtime/Errors.h"
+#include "Runtime/Handles.h"
 #include "Simulator/Simulator.h"
 #include "memplan/Pipelines.h"
 #include "memplan/Target.h"
@@ -97,7 +98,8 @@ Expected<Execution> Device::run(const LoadedModel &model,
         outcome.emplace(runtime::runOnce(
             model.artifact, model.entry, lent,
             {kind == DeviceKind::CPU ? nullptr : &driver, model.weightsFolder,
-             options.profile, options.threads, options.repeat, guardThread}));
+             options.profile, options.threads, options.repeat, guardThread,
+             model.getSignature().name}));
       }))
     return crash;
   if (!outcome->ok())
@@ -107,10 +109,29 @@ Expected<Execution> Device::run(const LoadedModel &model,
 
   runtime::RunOutcome &done = **outcome;
   std::vector<Array> results;
-  for (auto [value, array] : zip(model.artifact.results, done.results))
+  for (auto [value, array] : zip(model.getSignature().results, done.results))
     results.push_back(
         {getElementType(value), array.shape, std::move(array.bytes)});
-  return Execution{
-      collectOutputs(model.artifact, std::move(results), std::move(arguments)),
-      done.profileTable, done.profileTrace, done.seconds};
+  return Execution{collectOutputs(model.getSignature(), std::move(results),
+                                  std::move(arguments)),
+                   done.profileTable, done.profileTrace, done.seconds};
+}
+
+Expected<RuntimeHandles> Device::share(const LoadedModel &model) const {
+  namespace core = runtime::core;
+  const auto &file = model.artifact.weightsFile;
+  std::shared_ptr<core::Device> device = core::Device::openCpu();
+  MemPlanModel *handle = nullptr;
+  runtime::Status status;
+  if (kind != DeviceKind::CPU)
+    status = assign(device, core::Device::open(driver, /*ordinal=*/0));
+  if (status.ok())
+    status = core::createHandle(*device, &handle, [&] {
+      return core::Model::load(device, model.artifact, model.entry,
+                               model.weightsFolder + "/" +
+                                   (file ? file->name : ""));
+    });
+  if (!status.ok())
+    return createStringError(status.getMessage());
+  return RuntimeHandles{new MemPlanDevice{std::move(device)}, handle};
 }

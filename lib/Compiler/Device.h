@@ -16,6 +16,12 @@ struct LoadedModel {
   runtime::Artifact artifact;
   MemPlanHostEntry entry = nullptr;
   std::string weightsFolder = ".";
+  /// The number of the entry that runs.
+  size_t selected = 0;
+
+  const runtime::Signature &getSignature() const {
+    return artifact.entries[selected];
+  }
 };
 
 class Device {
@@ -31,6 +37,9 @@ public:
   llvm::Expected<Execution> run(const LoadedModel &model,
                                 std::vector<Array> arguments,
                                 const CompilerOptions &options) const;
+
+  /// Loads the model for the runtime's C API.
+  llvm::Expected<RuntimeHandles> share(const LoadedModel &model) const;
 
 private:
   runtime::Status openGPU();

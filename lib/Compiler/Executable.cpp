@@ -23,6 +23,7 @@ struct Executable::Impl {
   // A loaded library has none of these.
   OwningOpRef<ModuleOp> source;
   CompiledModel compiled;
+  std::string object;
   std::optional<LoadedObject> code;
 };
 
@@ -58,16 +59,18 @@ llvm::Expected<Executable> Executable::compile(ModuleOp module,
     return error;
 
   self.source = module.clone();
-  self.options.cpu = "native";
   if (llvm::Error error =
           runPasses(module, self.options, [&](OpPassManager &pm) {
             addCompilePass(pm, self.options, &self.compiled);
           }))
     return error;
   self.options.onActivity("compiling host code");
-  self.code = loadHostCode(module, self.compiled);
+  FailureOr<std::string> object =
+      finishModel(module, self.compiled.program, self.options.cpu);
+  self.code = loadHostCode(module.getLoc(), object);
   if (!self.code)
     return diagnosed();
+  self.object = std::move(*object);
   self.model = {std::move(self.compiled.program.artifact),
                 self.code->getEntry<MemPlanHostEntry>()};
   return executable;
@@ -79,27 +82,46 @@ llvm::Expected<Executable> Executable::load(StringRef path,
   if (!library)
     return library.takeError();
   runtime::Artifact &artifact = library->artifact;
-  if (!options.entry.empty() && options.entry != artifact.entry)
-    return llvm::createStringError("the library's one entry is '" +
-                                   artifact.entry + "'");
+  runtime::Result<size_t> selected = artifact.findEntry(options.entry);
+  if (!selected.ok())
+    return llvm::createStringError(selected.status().getMessage());
 
   Executable executable(std::move(options));
   Impl &self = *executable.impl;
   if (llvm::Error error = self.device.open(
           self.options.device, artifact.isForCpu() ? Needs::CPU : Needs::GPU))
     return error;
-  self.model = {std::move(artifact), library->entry, library->folder};
+  self.model = {std::move(artifact), library->entry, library->folder,
+                *selected};
   return executable;
 }
 
+void Executable::dropSource() {
+  impl->source = nullptr;
+  impl->compiled = {};
+  impl->options.onActivity = CompilerOptions().onActivity;
+}
+
+llvm::Error Executable::save(StringRef path) const {
+  if (!impl->code)
+    return llvm::make_error<OptionError>(
+        "this model was loaded from a library; copy that file");
+  return writeLibrary(impl->model.artifact, impl->object, path,
+                      impl->options.weights);
+}
+
+llvm::Expected<RuntimeHandles> Executable::share() const {
+  return impl->device.share(impl->model);
+}
+
 StringRef Executable::getEntryName() const {
-  return impl->model.artifact.entry;
+  return impl->model.getSignature().name;
 }
 
 size_t Executable::countOutputs() const {
-  const runtime::Artifact &artifact = impl->model.artifact;
-  return artifact.results.size() +
-         llvm::count_if(artifact.arguments, [](const runtime::Value &value) {
+  const runtime::Signature &signature = impl->model.getSignature();
+  return signature.results.size() +
+         llvm::count_if(signature.arguments, [](const runtime::Value &value) {
            return value.written;
          });
 }
@@ -112,9 +134,9 @@ llvm::Expected<std::vector<Array>>
 Executable::makeInputs(ArrayRef<std::string> given) const {
   InputRequest request{given, impl->options.dynamicSize, impl->options.seed};
   if (impl->source)
-    request.uses = impl->source->lookupSymbol<func::FuncOp>(impl->options.entry)
-                       .getArguments();
-  return memplan::makeInputs(impl->model.artifact, request);
+    request.uses =
+        impl->source->lookupSymbol<func::FuncOp>(getEntryName()).getArguments();
+  return memplan::makeInputs(impl->model.getSignature(), request);
 }
 
 llvm::Expected<Execution> Executable::run(std::vector<Array> inputs) {
@@ -158,5 +180,5 @@ llvm::Error Executable::check(std::vector<Array> inputs,
     return needSource("a check");
   OwningOpRef<ModuleOp> source = impl->source->clone();
   return checkOutputs({*source, std::move(inputs), impl->options}, impl->device,
-                      impl->model.artifact, outputs, log);
+                      impl->model.getSignature(), outputs, log);
 }

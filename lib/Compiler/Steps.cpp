@@ -48,10 +48,12 @@ memplan::runPasses(ModuleOp module, const CompilerOptions &options,
 }
 
 llvm::Error memplan::resolveEntry(ModuleOp module, CompilerOptions &options) {
-  llvm::Expected<func::FuncOp> entry = findEntry(module, options.entry);
-  if (!entry)
-    return diagnosed(emitError(module.getLoc(), toString(entry.takeError())));
-  options.entry = entry->getSymName();
+  auto entries = findEntries(module, options.entry);
+  if (!entries)
+    return diagnosed(emitError(module.getLoc(), toString(entries.takeError())));
+  options.entry = llvm::join(
+      llvm::map_range(*entries, [](func::FuncOp it) { return it.getName(); }),
+      ",");
   return llvm::Error::success();
 }
 
@@ -59,8 +61,9 @@ llvm::Error memplan::prepareModel(ModuleOp module, CompilerOptions &options,
                                   bool needsWeights) {
   if (llvm::Error error = resolveEntry(module, options))
     return error;
+  auto entries = llvm::cantFail(findEntries(module, options.entry));
   for (auto function : module.getOps<func::FuncOp>())
-    function.setVisibility(function.getName() == options.entry
+    function.setVisibility(llvm::is_contained(entries, function)
                                ? SymbolTable::Visibility::Public
                                : SymbolTable::Visibility::Private);
   if (llvm::Error error = runPasses(module, options, [](OpPassManager &pm) {
@@ -85,16 +88,14 @@ bool memplan::hasKernels(ModuleOp module) {
       .wasInterrupted();
 }
 
-std::optional<LoadedObject> memplan::loadHostCode(ModuleOp module,
-                                                  CompiledModel &compiled) {
-  FailureOr<std::string> object =
-      finishModel(module, compiled.program, "native");
+std::optional<LoadedObject>
+memplan::loadHostCode(Location loc, const FailureOr<std::string> &object) {
   if (failed(object))
     return std::nullopt;
   llvm::Expected<LoadedObject> code =
       LoadedObject::load(*object, runtime::kHostEntryName);
   if (code)
     return std::move(*code);
-  emitError(module.getLoc()) << toString(code.takeError());
+  emitError(loc) << toString(code.takeError());
   return std::nullopt;
 }

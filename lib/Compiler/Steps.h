@@ -16,7 +16,7 @@ llvm::Error diagnosed(mlir::LogicalResult result = mlir::failure());
 llvm::Error runPasses(mlir::ModuleOp module, const CompilerOptions &options,
                       llvm::function_ref<void(mlir::OpPassManager &)> build);
 
-/// Finds the entry, and sets `options.entry` to its name.
+/// Finds the entries, and sets `options.entry` to their names.
 llvm::Error resolveEntry(mlir::ModuleOp module, CompilerOptions &options);
 
 /// Resolves the entry, drops the functions that it does not call, and makes up
@@ -27,9 +27,9 @@ llvm::Error prepareModel(mlir::ModuleOp module, CompilerOptions &options,
 /// Whether the program has kernels of its own, and so needs a GPU target.
 bool hasKernels(mlir::ModuleOp module);
 
-/// Compiles the host code in `module` into this process. Says why if it cannot.
-std::optional<LoadedObject> loadHostCode(mlir::ModuleOp module,
-                                         CompiledModel &compiled);
+/// Loads what `finishModel` gave into this process. Says why if it cannot.
+std::optional<LoadedObject>
+loadHostCode(mlir::Location loc, const mlir::FailureOr<std::string> &object);
 
 } // namespace memplan
 

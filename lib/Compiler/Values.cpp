@@ -102,22 +102,22 @@ static Error checkElementTypes(ArrayRef<runtime::Value> values) {
 }
 
 Expected<std::vector<Array>>
-memplan::makeInputs(const runtime::Artifact &artifact,
+memplan::makeInputs(const runtime::Signature &signature,
                     const InputRequest &request) {
-  if (Error error = checkElementTypes(artifact.arguments))
+  if (Error error = checkElementTypes(signature.arguments))
     return error;
-  if (Error error = checkElementTypes(artifact.results))
+  if (Error error = checkElementTypes(signature.results))
     return error;
   if (!request.given.empty() &&
-      request.given.size() != artifact.arguments.size())
+      request.given.size() != signature.arguments.size())
     return createStringError(formatv(
         "'{0}' takes {1} arguments, and {2} were given; --input={3} makes one "
         "up",
-        artifact.entry, artifact.arguments.size(), request.given.size(),
+        signature.name, signature.arguments.size(), request.given.size(),
         kRandomInput));
 
   std::vector<Array> inputs;
-  for (auto [index, value] : enumerate(artifact.arguments)) {
+  for (auto [index, value] : enumerate(signature.arguments)) {
     ElementType element = *ElementType::fromName(value.elementType);
     StringRef text =
         request.given.empty() ? StringRef(kRandomInput) : request.given[index];
@@ -132,13 +132,13 @@ memplan::makeInputs(const runtime::Artifact &artifact,
   return inputs;
 }
 
-std::vector<Output> memplan::collectOutputs(const runtime::Artifact &artifact,
+std::vector<Output> memplan::collectOutputs(const runtime::Signature &signature,
                                             std::vector<Array> results,
                                             std::vector<Array> arguments) {
   std::vector<Output> outputs;
-  for (auto [value, array] : zip(artifact.results, results))
+  for (auto [value, array] : zip(signature.results, results))
     outputs.push_back({value.name, std::move(array)});
-  for (auto [value, array] : zip(artifact.arguments, arguments))
+  for (auto [value, array] : zip(signature.arguments, arguments))
     if (value.written)
       outputs.push_back({value.name, std::move(array)});
   return outputs;

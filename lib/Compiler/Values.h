@@ -20,11 +20,11 @@ struct InputRequest {
   llvm::ArrayRef<mlir::BlockArgument> uses;
 };
 
-llvm::Expected<std::vector<Array>> makeInputs(const runtime::Artifact &artifact,
-                                              const InputRequest &request);
+llvm::Expected<std::vector<Array>>
+makeInputs(const runtime::Signature &signature, const InputRequest &request);
 
 /// The results, then the arguments that the model writes.
-std::vector<Output> collectOutputs(const runtime::Artifact &artifact,
+std::vector<Output> collectOutputs(const runtime::Signature &signature,
                                    std::vector<Array> results,
                                    std::vector<Array> arguments);
 

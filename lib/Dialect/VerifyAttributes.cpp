@@ -88,6 +88,7 @@ static constexpr AttrRule kAttrRules[] = {
        return isa<StringAttr>(value) && findChip(cast<StringAttr>(value));
      }},
     makeRule(kDonatedAttr, OnArgument),
+    makeRule(kUnsignedAttr, OnArgument | OnResult),
     {kIndexBitsAttr, OnFunction, "32 or 64",
      [](Attribute value) {
        auto bits = dyn_cast<IntegerAttr>(value);

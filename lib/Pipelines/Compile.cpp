@@ -188,10 +188,12 @@ void memplan::buildNVVMPipeline(OpPassManager &pm, const PlanOptions &options) {
 FailureOr<std::string> memplan::finishModel(ModuleOp module,
                                             HostProgram &program,
                                             StringRef processor) {
-  FailureOr<std::string> weights = packSegment(program.weights);
+  // A CPU then uses them where they lie.
+  program.weights.alignment = program.artifact.dataAlignment;
+  FailureOr<runtime::Blob> weights = packSegment(program.weights);
   if (failed(weights))
     return failure();
-  FailureOr<std::string> state = packSegment(program.state);
+  FailureOr<runtime::Blob> state = packSegment(program.state);
   if (failed(state))
     return failure();
   program.artifact.weights = std::move(*weights);

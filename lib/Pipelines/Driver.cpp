@@ -115,7 +115,8 @@ static void readFigures(Outcome &outcome, StringRef entry) {
         lookupOutward(summary, summary.getPoolAttr(), &symbols));
     if (!pool || !pool.isWorkspace() || !summary.getFunction())
       return;
-    if (!outcome.isLegal || entry.empty() || summary.getFunction() == entry)
+    if (!outcome.isLegal || entry.empty() || summary.getFunction() == entry ||
+        llvm::is_contained(llvm::split(entry, ','), *summary.getFunction()))
       largest = std::max(largest.value_or(0), summary.getEnd());
     Operation *function =
         lookupOutward(summary, summary.getFunctionAttr(), &symbols);

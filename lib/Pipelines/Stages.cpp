@@ -71,7 +71,7 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options,
   // A call's frame is always reused, and kernels are launched from the entry.
   pm.addPass(createInlineCallsPass(
       {.all = targetsGPU(options) || options.reuseLimit || options.sanitize,
-       .hasBounds = scales || options.dynamicBound.has_value()}));
+       .hasBounds = options.dynamicBound.has_value()}));
   pm.addPass(createCheckShapesPass());
   if (targetsGPU(options))
     pm.addPass(createOutlineLaunchesPass());

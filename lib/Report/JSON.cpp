@@ -149,6 +149,12 @@ static void printProgram(json::OStream &out, const Plan &plan) {
   printObjects(out, "unplanned", plan.unplanned, printUnplanned);
   printObjects(out, "kernels", plan.kernels, printKernel);
   out.attribute("entry", toText(plan.entry));
+  if (!plan.entries.empty())
+    out.attributeArray("entries", [&] {
+      for (const auto &[name, bytes] : plan.entries)
+        out.value(llvm::json::Object{{"name", toText(name)},
+                                     {"workspace_bytes", bytes}});
+    });
   out.attribute("target", toText(plan.target));
   printObjects(out, "savings", plan.savings, printSaving);
   printObjects(out, "groups", plan.groups, printGroup);

@@ -117,31 +117,46 @@ static void addUpPools(Plan &plan) {
       plan.appendedBytes = addBytes(plan.appendedBytes, pool.appended);
 }
 
-llvm::Expected<Plan> memplan::readPlan(ModuleOp module,
-                                       const PlanOptions &options) {
-  llvm::Expected<func::FuncOp> entry = findEntry(module, options.entry);
-  if (!entry)
-    return entry.takeError();
-  Plan plan{.entry = entry->getSymName().str(),
+static Plan readEntry(ModuleOp module, func::FuncOp entry,
+                      const PlanOptions &options) {
+  Plan plan{.entry = entry.getSymName().str(),
             .target = options.target,
             .weightsBytes = countGlobalBytes(module, /*isConstant=*/true),
             .stateBytes = countGlobalBytes(module, /*isConstant=*/false),
-            .launches = countLaunches(*entry),
+            .launches = countLaunches(entry),
             .groups = readGroups(module),
-            .pools = readPools(*entry, options),
+            .pools = readPools(entry, options),
             .kernels = readKernels(module),
             .unplanned = readUnplanned(module),
-            .savings = readSavings(*entry)};
-  if (IntegerAttr work = kMultiplyAddsAttr.get(*entry))
+            .savings = readSavings(entry)};
+  if (IntegerAttr work = kMultiplyAddsAttr.get(entry))
     plan.multiplyAdds = work.getValue().getLimitedValue(kMaxBytes);
   for (const Saving &saving : plan.savings)
     plan.extraMultiplyAdds =
         addBytes(plan.extraMultiplyAdds, saving.extraMultiplyAdds);
   addUpPools(plan);
-  readScaling(*entry, options, plan);
+  readScaling(entry, options, plan);
   plan.reservedBytes = addBytes(plan.reservedBytes, plan.stateBytes);
   // A CPU reads its weights where they lie; a GPU needs a copy.
   if (!plan.kernels.empty())
     plan.reservedBytes = addBytes(plan.reservedBytes, plan.weightsBytes);
   return plan;
+}
+
+llvm::Expected<Plan> memplan::readPlan(ModuleOp module,
+                                       const PlanOptions &options) {
+  auto entries = findEntries(module, options.entry);
+  if (!entries)
+    return entries.takeError();
+  std::vector<Plan> plans;
+  for (func::FuncOp entry : *entries)
+    plans.push_back(readEntry(module, entry, options));
+  Plan largest = *std::ranges::max_element(plans, {}, &Plan::workspaceBytes);
+  for (const Plan &plan : plans) {
+    if (plans.size() > 1)
+      largest.entries.emplace_back(plan.entry, plan.workspaceBytes);
+    largest.workspaceBytesAtSize =
+        std::max(largest.workspaceBytesAtSize, plan.workspaceBytesAtSize);
+  }
+  return largest;
 }

@@ -158,6 +158,10 @@ void memplan::printText(const Plan &plan, raw_ostream &os) {
   printFigure(os, "reserved", plan.reservedBytes);
   if (plan.scaling)
     printScaling(*plan.scaling, os);
+  std::vector<Row> entries = {{"entry", "workspace"}};
+  for (const auto &[name, bytes] : plan.entries)
+    entries.push_back({"@" + name, formatSize(bytes)});
+  printTable(os, entries);
   printOtherPools(plan, os);
   printSavings(plan, os);
   printGroups(plan, os);

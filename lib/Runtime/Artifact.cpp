@@ -3,6 +3,7 @@
 #include "Runtime/Artifact.h"
 
 #include "Runtime/Errors.h"
+#include "Runtime/Shape.h"
 #include "memplan/Range/CheckedInt.h"
 
 #include <algorithm>
@@ -38,12 +39,18 @@ static bool isWellFormed(const WeightsFile &file) {
          file.name.find('/') == std::string::npos;
 }
 
-static bool hasValidAlias(const Value &result, const Artifact &artifact) {
+static bool isWellFormed(const Variable &variable, const Artifact &artifact) {
+  return isWellFormed(variable.value) && hasStaticShape(variable.value) &&
+         variable.offset >= 0 &&
+         *getMaxBytes(variable.value) <= artifact.stateBytes - variable.offset;
+}
+
+static bool hasValidAlias(const Value &result, const Signature &entry) {
   if (result.aliasedArgument == -1)
     return true;
-  if (!isIndexBelow(result.aliasedArgument, artifact.arguments.size()))
+  if (!isIndexBelow(result.aliasedArgument, entry.arguments.size()))
     return false;
-  const Value &argument = artifact.arguments[result.aliasedArgument];
+  const Value &argument = entry.arguments[result.aliasedArgument];
   return !argument.scalar && argument.elementBytes == result.elementBytes &&
          argument.shape.size() == result.shape.size();
 }
@@ -62,12 +69,21 @@ Status runtime::validate(const Artifact &artifact) {
     return fail(kinds::kBadArtifact, "the model's ", parts...,
                 " makes no sense");
   };
-  for (const Value &argument : artifact.arguments)
-    if (!isWellFormed(argument))
-      return refuse("argument '", argument.name, "'");
-  for (const Value &result : artifact.results)
-    if (!isWellFormed(result) || !hasValidAlias(result, artifact))
-      return refuse("result '", result.name, "'");
+  if (artifact.entries.empty())
+    return refuse("list of entries");
+  for (const Signature &entry : artifact.entries) {
+    for (const Value &argument : entry.arguments)
+      if (!isWellFormed(argument))
+        return refuse("argument '", argument.name, "'");
+    for (const Value &result : entry.results)
+      if (!isWellFormed(result) || !hasValidAlias(result, entry))
+        return refuse("result '", result.name, "'");
+  }
+  if (artifact.stateBytes < std::ssize(artifact.state.get()))
+    return refuse("state");
+  for (const Variable &variable : artifact.variables)
+    if (!isWellFormed(variable, artifact))
+      return refuse("variable '", variable.value.name, "'");
   for (const Kernel &kernel : artifact.kernels)
     if (artifact.isForCpu() || !isWellFormed(kernel, artifact))
       return refuse("kernel '", kernel.name, "'");
@@ -98,4 +114,24 @@ std::string runtime::describeType(const Value &value) {
           dimension.bound == kDynamic ? "?" : concat("?<=", dimension.bound);
   }
   return text + "]";
+}
+
+Result<size_t> Artifact::findEntry(std::string_view name) const {
+  std::string names;
+  for (size_t index = 0; index < entries.size(); ++index) {
+    if (name.empty() || name == entries[index].name)
+      return index;
+    names += concat(index ? ", '" : "'", entries[index].name, "'");
+  }
+  return fail(kinds::kBadUsage, "the model has no entry '", name, "'; it has ",
+              names);
+}
+
+Blob Blob::allocate(size_t count, size_t alignment, char *&data) {
+  auto padded = std::make_shared<std::string>(count + alignment, '\0');
+  data =
+      padded->data() + -reinterpret_cast<uintptr_t>(padded->data()) % alignment;
+  Blob blob = view({data, count});
+  blob.owner = std::move(padded);
+  return blob;
 }

@@ -12,8 +12,8 @@
 
 namespace memplan::runtime {
 
-/// Covers both the container and the host ABI. Each version only adds to the
-/// last, so the runtime reads all that are older.
+/// Covers both the container and the host ABI. The runtime reads all that are
+/// older.
 inline constexpr uint32_t kArtifactVersion = 2;
 
 /// A size that only a run knows, or a bound that was not declared.
@@ -34,6 +34,9 @@ public:
     blob.bytes = bytes;
     return blob;
   }
+
+  /// Zeros at a multiple of `alignment`, for the caller to fill in at `data`.
+  static Blob allocate(size_t count, size_t alignment, char *&data);
 
   std::string_view get() const { return bytes; }
 
@@ -117,22 +120,41 @@ struct Kernel {
   std::vector<SharedRange> sharedRanges;
 };
 
-struct Artifact {
-  std::string entry;
-  /// `cpu`, or the chip that the kernels were tiled for.
-  std::string target = "cpu";
+/// A function that a context can run.
+struct Signature {
+  std::string name;
   std::vector<Value> arguments;
   std::vector<Value> results;
+  /// If not zero, its workspace scales with this many dynamic dimensions.
+  int64_t scaledDims = 0;
+  /// Where another entry's scales, how much of the workspace this one needs.
+  std::optional<int64_t> workspaceBytes;
+};
 
-  /// The global pool: intervals, then appended storage.
+/// A mutable global, and its place in the state.
+struct Variable {
+  Value value;
+  int64_t offset = 0;
+};
+
+struct Artifact {
+  /// At least one.
+  std::vector<Signature> entries;
+  /// `cpu`, or the chip that the kernels were tiled for.
+  std::string target = "cpu";
+
+  /// The global pool: intervals, then appended storage. Where it scales, these
+  /// are its bytes at the sizes that were planned for.
   Storage workspace;
   /// The host pool.
   Storage staging;
 
   Blob weights;
   std::optional<WeightsFile> weightsFile;
-  /// The first contents of the mutable globals.
+  /// What the mutable globals start as. The rest of `stateBytes` are zeros.
   Blob state;
+  int64_t stateBytes = 0;
+  std::vector<Variable> variables;
   /// Of both the weights and the state.
   int64_t dataAlignment = 256;
 
@@ -143,13 +165,12 @@ struct Artifact {
   /// False if host code reads device data, or itself touches the host pool. It
   /// is then run each time, since no graph can stand in for it.
   bool replayable = true;
-  /// The most CPU threads that host code can use. Since version 2.
+  /// The most CPU threads that host code can use.
   int64_t threads = 1;
-  /// If not zero, the workspace scales with this many dynamic dimensions, and
-  /// its bytes are those at the sizes that were planned for. Since version 2.
-  int64_t scaledDims = 0;
 
   bool isForCpu() const { return target == "cpu"; }
+  /// The number of an entry. An empty name stands for the first.
+  Result<size_t> findEntry(std::string_view name) const;
 };
 
 /// The container: a header with the version, sizes and a checksum, then the

@@ -52,9 +52,13 @@ static void visitFields(Visitor &visit, Record &record) {
     visit(record.name, record.offset, record.bytes);
   else if constexpr (std::same_as<Type, Kernel>)
     visit(record.name, record.module, record.sharedBytes, record.sharedRanges);
-  else
-    visit(record.entry, record.target, record.arguments, record.results,
-          record.workspace, record.staging, record.weights, record.weightsFile,
+  else if constexpr (std::same_as<Type, Signature>)
+    visit(record.name, record.arguments, record.results, record.scaledDims,
+          record.workspaceBytes);
+  else if constexpr (std::same_as<Type, Variable>)
+    visit(record.value, record.offset);
+  else // What every version has.
+    visit(record.workspace, record.staging, record.weights, record.weightsFile,
           record.state, record.dataAlignment, record.modules, record.kernels,
           record.assertions, record.replayable);
 }
@@ -162,7 +166,8 @@ private:
 
 std::string memplan::runtime::writeArtifact(const Artifact &artifact) {
   Writer whole{std::string(kHeaderBytes, '\0')};
-  whole(artifact, artifact.threads, artifact.scaledDims);
+  whole(artifact.entries, artifact.target, artifact, artifact.threads,
+        artifact.stateBytes, artifact.variables);
   std::string_view fields = std::string_view(whole.bytes).substr(kHeaderBytes);
   Writer header{std::string(kMagic)};
   header(kArtifactVersion, fields.size(), computeChecksum(fields));
@@ -191,9 +196,15 @@ Result<Artifact> memplan::runtime::readArtifact(std::string_view bytes) {
                 "the model is damaged: its checksum does not match");
 
   Artifact artifact;
-  reader(artifact);
-  if (version >= 2)
-    reader(artifact.threads, artifact.scaledDims);
+  if (version == 1) {
+    Signature &entry = artifact.entries.emplace_back();
+    reader(entry.name, artifact.target, entry.arguments, entry.results,
+           artifact);
+    artifact.stateBytes = std::ssize(artifact.state.get());
+  } else {
+    reader(artifact.entries, artifact.target, artifact, artifact.threads,
+           artifact.stateBytes, artifact.variables);
+  }
   if (!reader.endedExactly())
     return fail(kinds::kBadArtifact,
                 "the model is damaged: its fields do not fill its ",

@@ -49,12 +49,11 @@ Status core::checkUsable(const Buffer &buffer, const Device &device,
   return {};
 }
 
-Bindings::Bindings(const Artifact &artifact, Queue &queue, Scratch &scratch,
+Bindings::Bindings(const Signature &signature, Queue &queue, Scratch &scratch,
                    bool allowStaging)
-    : artifact(artifact), queue(queue), scratch(scratch),
-      allowStaging(allowStaging),
-      arguments(makeBindings(artifact.arguments, "argument")),
-      results(makeBindings(artifact.results, "result")),
+    : queue(queue), scratch(scratch), allowStaging(allowStaging),
+      arguments(makeBindings(signature.arguments, "argument")),
+      results(makeBindings(signature.results, "result")),
       hostArguments(arguments.size()) {}
 
 Result<bool> Bindings::needsStaging(const Binding &binding,
@@ -188,14 +187,13 @@ std::vector<int64_t> Bindings::getDynamicSizes() const {
   return sizes;
 }
 
-Status Bindings::checkDisjoint(const Buffer &workspace) const {
+Status Bindings::checkDisjoint(const Buffer &workspace,
+                               int64_t workspaceBytes) const {
   size_t count = arguments.size() + results.size();
   auto getClaim = [&](size_t position) -> Claim {
     if (position == count)
       return {"the workspace", toAddress(workspace.getAddress()),
-              artifact.scaledDims ? workspace.getBytes()
-                                  : artifact.workspace.bytes,
-              true};
+              workspaceBytes, true};
     bool isResult = position >= arguments.size();
     const Binding &binding =
         isResult ? results[position - arguments.size()] : arguments[position];
@@ -292,4 +290,14 @@ Result<const Binding *> Bindings::getResult(size_t index) const {
     return fail(kinds::kBadUsage, results[index].label,
                 " is not there: the context has not run with these bindings");
   return &binding;
+}
+
+Result<BufferRef> Bindings::takeResult(size_t index) {
+  MEMPLAN_TRY(checkIndex(index, results, "result"));
+  Binding &binding = results[index];
+  if (!binding.ready || binding.given)
+    return fail(kinds::kBadUsage, binding.label,
+                " is not in storage that the context supplied");
+  binding.ready = false;
+  return std::exchange(binding.standIn, nullptr);
 }

@@ -33,7 +33,7 @@ struct Binding {
 /// leaves the earlier binding in place.
 class Bindings {
 public:
-  Bindings(const Artifact &artifact, Queue &queue, Scratch &scratch,
+  Bindings(const Signature &signature, Queue &queue, Scratch &scratch,
            bool allowStaging);
 
   /// `sizes` may be left out for a static shape.
@@ -51,7 +51,7 @@ public:
   /// Of the arguments' dynamic dimensions, in order.
   std::vector<int64_t> getDynamicSizes() const;
   /// Nothing that the model writes shares bytes with anything else.
-  Status checkDisjoint(const Buffer &workspace) const;
+  Status checkDisjoint(const Buffer &workspace, int64_t workspaceBytes) const;
 
   /// Around host code, which calls `placeResult` for each result.
   const MemPlanHostArgument *beginHostCode();
@@ -65,13 +65,14 @@ public:
 
   /// Where the latest run put a result.
   Result<const Binding *> getResult(size_t index) const;
+  /// Gives up the storage that the context supplied for it.
+  Result<BufferRef> takeResult(size_t index);
 
 private:
   Result<bool> needsStaging(const Binding &binding, const Buffer &buffer) const;
   Status reserveStandIn(Binding &binding, int64_t bytes);
   Status stage(const Buffer &to, const Buffer &from, int64_t bytes);
 
-  const Artifact &artifact;
   Queue &queue;
   Scratch &scratch;
   bool allowStaging;

@@ -37,6 +37,12 @@ MemPlanError *memplanContextCreate(MemPlanModel *model,
   return guard(__func__, create, model, context);
 }
 
+MemPlanError *memplanContextSelectEntry(MemPlanContext *context,
+                                        const char *name) {
+  auto select = [&](Context &object) { return object.selectEntry(name); };
+  return withContext(__func__, context, select, name);
+}
+
 MemPlanError *memplanContextBindArgument(MemPlanContext *context, size_t index,
                                          MemPlanBuffer *buffer,
                                          const int64_t *sizes, size_t rank) {
@@ -140,6 +146,37 @@ MemPlanError *memplanContextReadResult(MemPlanContext *context, size_t index,
   return withContext(__func__, context, [&](Context &object) {
     return object.readResult(index, host, host ? saturate(bytes) : 0);
   });
+}
+
+MemPlanError *memplanContextTakeResult(MemPlanContext *context, size_t index,
+                                       MemPlanBuffer **buffer) {
+  auto take = [&](Context &object) {
+    return createHandle(object.getQueue().getDevice(), buffer,
+                        [&] { return object.takeResult(index); });
+  };
+  return withContext(__func__, context, take, buffer);
+}
+
+MemPlanError *memplanContextReadState(MemPlanContext *context, const char *name,
+                                      void *host, size_t bytes) {
+  auto read = [&](Context &object) {
+    return object.getState().read(name ? name : "", host, saturate(bytes));
+  };
+  return withContext(__func__, context, read, host);
+}
+
+MemPlanError *memplanContextWriteState(MemPlanContext *context,
+                                       const char *name, const void *host,
+                                       size_t bytes) {
+  auto write = [&](Context &object) {
+    return object.getState().write(name ? name : "", host, saturate(bytes));
+  };
+  return withContext(__func__, context, write, host);
+}
+
+MemPlanError *memplanContextResetState(MemPlanContext *context) {
+  return withContext(__func__, context,
+                     [](Context &object) { return object.getState().reset(); });
 }
 
 MemPlanCounters memplanContextCounters(const MemPlanContext *context) {

@@ -223,12 +223,51 @@ MemPlanError *memplanModelLoad(MemPlanDevice *device,
   return guard(__func__, create, device, program, model);
 }
 
+const char *memplanModelEntryName(const MemPlanModel *model, size_t index) {
+  const std::vector<Signature> &entries = model->object->getArtifact().entries;
+  return index < entries.size() ? entries[index].name.c_str() : nullptr;
+}
+
+static const Value *findValue(const Artifact &artifact, size_t entry,
+                              MemPlanRole role, size_t index) {
+  if (entry >= artifact.entries.size())
+    return nullptr;
+  if (role == MemPlanVariable)
+    return index < artifact.variables.size() ? &artifact.variables[index].value
+                                             : nullptr;
+  const Signature &signature = artifact.entries[entry];
+  const std::vector<Value> &values =
+      role == MemPlanArgument ? signature.arguments : signature.results;
+  return index < values.size() ? &values[index] : nullptr;
+}
+
+bool memplanModelDescribe(const MemPlanModel *model, size_t entry,
+                          MemPlanRole role, size_t index, MemPlanValue *value) {
+  const Value *own =
+      findValue(model->object->getArtifact(), entry, role, index);
+  static_assert(sizeof(Dimension) == sizeof(MemPlanDimension));
+  if (own)
+    *value = {own->name.c_str(),
+              own->elementType.c_str(),
+              static_cast<size_t>(own->elementBytes),
+              own->shape.size(),
+              reinterpret_cast<const MemPlanDimension *>(own->shape.data()),
+              own->scalar,
+              own->written || own->donated,
+              own->aliasedArgument};
+  return own != nullptr;
+}
+
 MemPlanError *memplanModelWorkspaceBytes(const MemPlanModel *model,
+                                         const char *entry,
                                          const int64_t *sizes, size_t count,
                                          size_t *bytes) {
   auto ask = [&] {
-    return assign(*bytes,
-                  queryWorkspace(*model->object, {sizes, sizes ? count : 0}));
+    size_t index = 0;
+    MEMPLAN_TRY(assign(
+        index, model->object->getArtifact().findEntry(entry ? entry : "")));
+    return assign(*bytes, queryWorkspace(*model->object, index,
+                                         {sizes, sizes ? count : 0}));
   };
   return guard(__func__, ask, model, bytes);
 }

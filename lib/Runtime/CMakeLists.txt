@@ -21,6 +21,7 @@ add_memplan_library(MemPlanRuntime
   RunOnce.cpp
   Scratch.cpp
   Shape.cpp
+  State.cpp
   ThreadPool.cpp
   WeightsFile.cpp
   LINK Threads::Threads ${CMAKE_DL_LIBS}

@@ -8,13 +8,18 @@
 using namespace memplan::runtime;
 using namespace memplan::runtime::core;
 
+/// Whether only a run tells how much workspace it needs.
+static bool scales(const Artifact &artifact) {
+  return std::ranges::any_of(artifact.entries, &Signature::scaledDims);
+}
+
 static Status checkWorkspace(const Buffer &buffer, const Model &model) {
   const Storage &needed = model.getArtifact().workspace;
   MEMPLAN_TRY(checkUsable(buffer, *model.getDevice(), "the workspace"));
   if (!buffer.isDeviceVisible())
     return fail(kinds::kNotZeroCopy, "the workspace is in pageable memory, "
                                      "which a kernel cannot reach");
-  if (buffer.getBytes() < needed.bytes && model.getArtifact().scaledDims == 0)
+  if (buffer.getBytes() < needed.bytes && !scales(model.getArtifact()))
     return fail(kinds::kCapacity, "the workspace needs ", needed.bytes,
                 " bytes, and the buffer given for it has ", buffer.getBytes());
   if (getMisalignment(buffer.getAddress(), needed) != 0)
@@ -45,19 +50,25 @@ Context::Context(std::shared_ptr<Model> model, std::unique_ptr<Queue> queue,
                  const ContextOptions &options)
     : model(std::move(model)), artifact(this->model->getArtifact()),
       queue(std::move(queue)), workspace(options.workspace),
-      ownsWorkspace(!workspace), scratch(*this->queue),
-      bindings(artifact, *this->queue, scratch, options.allowStaging),
+      ownsWorkspace(!workspace), state(artifact, *this->queue),
       executor{.guard = options.guard} {
   useOwnThreads(0);
-  // A profile times each launch, which a graph would hide.
-  if (artifact.replayable && !artifact.isForCpu() && !options.profile &&
-      !options.disableGraph)
-    graph.emplace(*this->queue);
+  for (const Signature &signature : artifact.entries) {
+    entries.emplace_back(signature, *this->queue, options.allowStaging);
+    // A profile times each launch, which a graph would hide.
+    if (artifact.replayable && !artifact.isForCpu() && !options.profile &&
+        !options.disableGraph)
+      entries.back().graph.emplace(*this->queue);
+  }
 }
 
 Context::~Context() {
   // Modules and textures, unlike buffers, do not wait for their users.
   queue->getDevice().cleanUp(calls::streamSynchronize, queue->getStream());
+}
+
+Status Context::selectEntry(std::string_view name) {
+  return assign(selected, artifact.findEntry(name));
 }
 
 void Context::useOwnThreads(size_t count) {
@@ -85,6 +96,8 @@ Result<void *> Context::reserveWorkspace(int64_t bytes) {
                 workspace->getBytes());
   Storage storage = artifact.workspace;
   storage.bytes = bytes;
+  for (Entry &entry : entries)
+    entry.isStale = true;
   MEMPLAN_TRY(assign(
       workspace, queue->allocate(Memory::Device, storage, "the workspace")));
   return workspace->getAddress();
@@ -95,7 +108,7 @@ Status Context::allocateStorage() {
     workspace->addUser(queue->getFence());
   else
     MEMPLAN_TRY(
-        reserveWorkspace(artifact.scaledDims ? 1 : artifact.workspace.bytes)
+        reserveWorkspace(scales(artifact) ? 1 : artifact.workspace.bytes)
             .status());
   if (artifact.staging.bytes > 0)
     MEMPLAN_TRY(
@@ -106,57 +119,52 @@ Status Context::allocateStorage() {
                      queue->allocate(Memory::Mapped, kFlag, "a status word")));
   std::memset(assertionFlag->getHostData(), 0, kFlag.bytes);
 
-  std::string_view initial = artifact.state.get();
-  if (initial.empty())
-    return {};
-  Storage storage{std::ssize(initial), artifact.dataAlignment};
-  MEMPLAN_TRY(assign(
-      state, queue->allocate(Memory::Device, storage, "the mutable globals")));
-  return queue->fenced([&] {
-    return queue->upload(state->getAddress(), initial.data(), storage.bytes);
-  });
+  return state.reset();
 }
 
 Status Context::callHostCode() {
   MemPlanHostFrame frame{};
   frame.workspace = workspace->getAddress();
   frame.weights = model->getWeights();
-  frame.state = state ? state->getAddress() : nullptr;
+  frame.state = state.getAddress();
+  frame.entry = static_cast<int64_t>(selected);
   frame.staging = staging ? staging->getAddress() : nullptr;
   frame.assertionFlag = assertionFlag->getAddress();
   frame.instructionSet = model->getInstructionSet();
   return runHostCode(
-      {*model, *code, *queue, scratch, bindings, executor,
+      {*model, *code, *queue, getEntry().scratch, getBindings(), executor,
        [this](int64_t bytes) { return reserveWorkspace(bytes); }},
       frame);
 }
 
 Status Context::prepare() {
+  auto &[scratch, bindings, graph, isStale, hasResults] = getEntry();
   MEMPLAN_TRY(bindings.checkComplete());
   MEMPLAN_TRY(checkUsable(*workspace, queue->getDevice(), "the workspace"));
   pool.resize(threads - 1);
-  if (!bindings.changed)
+  if (!bindings.changed && !isStale)
     return {};
   hasResults = false;
   // It grows before anything is queued, since a graph holds its address.
-  if (artifact.scaledDims > 0) {
-    int64_t bytes = 0;
-    MEMPLAN_TRY(
-        assign(bytes, queryWorkspace(*model, bindings.getDynamicSizes())));
+  int64_t bytes = artifact.workspace.bytes;
+  if (scales(artifact)) {
+    MEMPLAN_TRY(assign(
+        bytes, queryWorkspace(*model, selected, bindings.getDynamicSizes())));
     MEMPLAN_TRY(reserveWorkspace(bytes).status());
   }
-  MEMPLAN_TRY(bindings.checkDisjoint(*workspace));
+  MEMPLAN_TRY(bindings.checkDisjoint(*workspace, bytes));
   if (graph) {
     MEMPLAN_TRY(scratch.reset());
     MEMPLAN_TRY(graph->record([&] { return callHostCode(); }));
     MEMPLAN_TRY(scratch.trim());
     ++recordings;
   }
-  bindings.changed = false;
+  bindings.changed = isStale = false;
   return {};
 }
 
 Status Context::enqueueRun() {
+  auto &[scratch, bindings, graph, isStale, hasResults] = getEntry();
   if (graph) {
     MEMPLAN_TRY(bindings.stageIn());
     MEMPLAN_TRY(graph->replay());
@@ -168,18 +176,18 @@ Status Context::enqueueRun() {
   MEMPLAN_TRY(scratch.reset());
   MEMPLAN_TRY(bindings.stageIn());
   auto call = [&] { return callHostCode(); };
-  MEMPLAN_TRY(artifact.isForCpu()
-                  ? queue->measure(Activity::HostCode, artifact.entry, 0, call)
-                  : call());
+  MEMPLAN_TRY(artifact.isForCpu() ? queue->measure(Activity::HostCode,
+                                                   getSignature().name, 0, call)
+                                  : call());
   MEMPLAN_TRY(bindings.stageOut());
   return scratch.trim();
 }
 
 Status Context::run() {
-  hasResults = false;
+  getEntry().hasResults = false;
   MEMPLAN_TRY(prepare());
   MEMPLAN_TRY(queue->fenced([&] { return enqueueRun(); }));
-  hasResults = true;
+  getEntry().hasResults = true;
   ++runs;
   return {};
 }
@@ -199,22 +207,34 @@ Status Context::copy(Buffer &to, Buffer &from, int64_t bytes) {
 Status Context::wait() {
   MEMPLAN_TRY(queue->drain());
   Status status = takeFailedAssertion(artifact, assertionFlag->getHostData());
-  hasResults &= status.ok();
+  for (Entry &entry : entries)
+    entry.hasResults &= status.ok();
   return status;
+}
+
+Status Context::waitForResult(size_t index) {
+  MEMPLAN_TRY(wait());
+  if (getEntry().hasResults)
+    return {};
+  return fail(kinds::kBadUsage, "result ", index,
+              " is not there: the latest run failed, or none was made");
+}
+
+Result<BufferRef> Context::takeResult(size_t index) {
+  MEMPLAN_TRY(waitForResult(index));
+  getEntry().isStale = true;
+  return getBindings().takeResult(index);
 }
 
 Status Context::readResult(size_t index, void *host, int64_t room) {
   const Binding *result = nullptr;
-  MEMPLAN_TRY(assign(result, bindings.getResult(index)));
+  MEMPLAN_TRY(assign(result, getBindings().getResult(index)));
   if (result->bytes > room)
     return fail(kinds::kOutOfBounds, "result ", index, " has ", result->bytes,
                 " bytes, and there is room for ", room);
   const Buffer &storage = *result->getStorage();
   MEMPLAN_TRY(checkUsable(storage, queue->getDevice(), result->label));
-  MEMPLAN_TRY(wait());
-  if (!hasResults)
-    return fail(kinds::kBadUsage, "result ", index,
-                " is not there: the latest run failed, or none was made");
+  MEMPLAN_TRY(waitForResult(index));
 
   // The host must not use the device's address for registered memory.
   if (storage.getMemory() != Memory::Device) {
@@ -230,6 +250,8 @@ Status Context::readResult(size_t index, void *host, int64_t room) {
 }
 
 MemPlanCounters Context::getCounters() const {
-  return {runs, recordings, static_cast<uint64_t>(queue->copiedBytes),
-          static_cast<uint64_t>(bindings.getStagedBytes())};
+  uint64_t staged = 0;
+  for (const Entry &entry : entries)
+    staged += entry.bindings.getStagedBytes();
+  return {runs, recordings, static_cast<uint64_t>(queue->copiedBytes), staged};
 }

@@ -5,7 +5,10 @@
 
 #include "Runtime/Graph.h"
 #include "Runtime/HostCode.h"
+#include "Runtime/State.h"
 #include "Runtime/ThreadPool.h"
+
+#include <deque>
 
 namespace memplan::runtime::core {
 
@@ -29,8 +32,13 @@ public:
           const ContextOptions &options);
   ~Context();
 
-  Bindings &getBindings() { return bindings; }
-  const Scratch &getScratch() const { return scratch; }
+  /// Bindings, runs and results are then that entry's.
+  Status selectEntry(std::string_view name);
+
+  const Signature &getSignature() const { return artifact.entries[selected]; }
+  Bindings &getBindings() { return getEntry().bindings; }
+  const Scratch &getScratch() { return getEntry().scratch; }
+  State &getState() { return state; }
   Queue &getQueue() { return *queue; }
   MemPlanCounters getCounters() const;
 
@@ -52,7 +60,26 @@ public:
   /// Waits, then copies a result of the latest run to the host.
   Status readResult(size_t index, void *host, int64_t room);
 
+  /// Waits, then hands over the storage that it supplied for such a result.
+  Result<BufferRef> takeResult(size_t index);
+
 private:
+  /// What each entry has for itself.
+  struct Entry {
+    Entry(const Signature &signature, Queue &queue, bool allowStaging)
+        : scratch(queue), bindings(signature, queue, scratch, allowStaging) {}
+
+    Scratch scratch;
+    Bindings bindings;
+    std::optional<Graph> graph;
+    /// Whether storage has moved since it was prepared.
+    bool isStale = false;
+    /// Whether the bindings' results are those of a run that was queued.
+    bool hasResults = false;
+  };
+
+  Entry &getEntry() { return entries[selected]; }
+  Status waitForResult(size_t index);
   Status allocateStorage();
   Result<void *> reserveWorkspace(int64_t bytes);
   Status enqueueRun();
@@ -64,17 +91,14 @@ private:
   std::shared_ptr<DeviceCode> code;
   BufferRef workspace;
   bool ownsWorkspace;
-  BufferRef state;
+  State state;
   BufferRef staging;
   BufferRef assertionFlag;
-  Scratch scratch;
-  Bindings bindings;
-  std::optional<Graph> graph;
+  std::deque<Entry> entries;
+  size_t selected = 0;
   ThreadPool pool;
   size_t threads = 1;
   Executor executor;
-  /// Whether the bindings' results are those of a run that was queued.
-  bool hasResults = false;
   uint64_t runs = 0;
   uint64_t recordings = 0;
 };

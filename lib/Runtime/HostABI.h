@@ -57,6 +57,8 @@ struct MemPlanHostFrame {
   void *assertionFlag;
   /// The best version that may run, for code that has several.
   MemPlanInstructionSet instructionSet;
+  /// The number of the entry to run.
+  int64_t entry;
 };
 
 enum : int64_t { kMemPlanRead = 1, kMemPlanWrite = 2 };

@@ -275,12 +275,13 @@ static constexpr MemPlanHostCalls kQueryCalls = {
       std::longjmp(query->exit, 1);
     }};
 
-Result<int64_t> core::queryWorkspace(const Model &model,
+Result<int64_t> core::queryWorkspace(const Model &model, size_t entry,
                                      std::span<const int64_t> sizes) {
   const Artifact &artifact = model.getArtifact();
+  const Signature &signature = artifact.entries[entry];
   std::vector<std::vector<int64_t>> shapes;
   size_t count = 0;
-  for (const Value &argument : artifact.arguments) {
+  for (const Value &argument : signature.arguments) {
     std::vector<int64_t> &shape = shapes.emplace_back();
     for (auto [size, bound] : argument.shape) {
       if (size == kDynamic && count++ < sizes.size()) {
@@ -295,8 +296,8 @@ Result<int64_t> core::queryWorkspace(const Model &model,
   if (count != sizes.size())
     return fail(kinds::kBadUsage, "the arguments have ", count,
                 " dynamic dimensions, and ", sizes.size(), " sizes were given");
-  if (artifact.scaledDims == 0)
-    return artifact.workspace.bytes;
+  if (signature.scaledDims == 0)
+    return signature.workspaceBytes.value_or(artifact.workspace.bytes);
 
   // Scalars are loaded before the workspace is asked for, and then not used.
   alignas(kMaxScalarBytes) char zeros[kMaxScalarBytes] = {};
@@ -304,7 +305,9 @@ Result<int64_t> core::queryWorkspace(const Model &model,
   arguments.reserve(shapes.size());
   for (const std::vector<int64_t> &shape : shapes)
     arguments.push_back({zeros, shape.data()});
-  WorkspaceQuery query{{.calls = &kQueryCalls, .arguments = arguments.data()}};
+  WorkspaceQuery query{{.calls = &kQueryCalls,
+                        .arguments = arguments.data(),
+                        .entry = static_cast<int64_t>(entry)}};
   enterHostCode(query, model.getEntry());
   MEMPLAN_TRY(query.outcome);
   return query.bytes;

@@ -37,7 +37,7 @@ struct HostServices {
 Status runHostCode(const HostServices &services, const MemPlanHostFrame &frame);
 
 /// The workspace for one size of each of the arguments' dynamic dimensions.
-Result<int64_t> queryWorkspace(const Model &model,
+Result<int64_t> queryWorkspace(const Model &model, size_t entry,
                                std::span<const int64_t> sizes);
 
 /// Reports, and clears, an assertion that failed in a kernel. The stream must

@@ -40,12 +40,11 @@ static Result<HostArray> fetchResult(Context &context, size_t index) {
 }
 
 /// Each run gets the arguments that the first did.
-static Status timeRun(Context &context, const Artifact &artifact,
-                      const std::vector<HostArray> &arguments,
+static Status timeRun(Context &context, const std::vector<HostArray> &arguments,
                       const std::vector<BufferRef> &copies, double &seconds) {
   Queue &queue = context.getQueue();
   for (size_t index = 0; index < arguments.size(); ++index)
-    if (const Value &value = artifact.arguments[index];
+    if (const Value &value = context.getSignature().arguments[index];
         copies[index] && (value.written || value.donated))
       MEMPLAN_TRY(queue.fenced([&] {
         return queue.upload(copies[index]->getAddress(),
@@ -62,25 +61,25 @@ static Status timeRun(Context &context, const Artifact &artifact,
   return {};
 }
 
-static Status runInContext(Context &context, const Artifact &artifact,
-                           std::vector<HostArray> &arguments, unsigned repeat,
-                           RunOutcome &outcome) {
+static Status runInContext(Context &context, std::vector<HostArray> &arguments,
+                           unsigned repeat, RunOutcome &outcome) {
   const std::vector<HostArray> given =
       repeat ? arguments : std::vector<HostArray>();
   std::vector<BufferRef> copies(arguments.size());
   for (size_t index = 0; index < arguments.size(); ++index)
     MEMPLAN_TRY(
-        assign(copies[index], bindCopy(context, artifact.arguments[index],
-                                       index, arguments[index])));
+        assign(copies[index],
+               bindCopy(context, context.getSignature().arguments[index], index,
+                        arguments[index])));
   MEMPLAN_TRY(context.run());
   MEMPLAN_TRY(context.wait());
 
-  for (size_t index = 0; index < artifact.results.size(); ++index)
+  for (size_t index = 0; index < context.getSignature().results.size(); ++index)
     MEMPLAN_TRY(
         assign(outcome.results.emplace_back(), fetchResult(context, index)));
   Queue &queue = context.getQueue();
   for (size_t index = 0; index < arguments.size(); ++index)
-    if (artifact.arguments[index].written && copies[index])
+    if (context.getSignature().arguments[index].written && copies[index])
       MEMPLAN_TRY(queue.fenced([&] {
         return queue.download(arguments[index].bytes.data(),
                               copies[index]->getAddress(),
@@ -88,8 +87,8 @@ static Status runInContext(Context &context, const Artifact &artifact,
       }));
   MEMPLAN_TRY(context.wait());
   while (outcome.seconds.size() < repeat)
-    MEMPLAN_TRY(timeRun(context, artifact, given, copies,
-                        outcome.seconds.emplace_back()));
+    MEMPLAN_TRY(
+        timeRun(context, given, copies, outcome.seconds.emplace_back()));
 
   if (const Profile *profile = queue.getProfile()) {
     outcome.profileTable =
@@ -104,9 +103,6 @@ Result<RunOutcome> memplan::runtime::runOnce(const Artifact &artifact,
                                              std::vector<HostArray> &arguments,
                                              const RunRequest &request) {
   MEMPLAN_TRY(validate(artifact));
-  if (arguments.size() != artifact.arguments.size())
-    return fail(kinds::kBadUsage, "the model takes ", artifact.arguments.size(),
-                " arguments, and was given ", arguments.size());
   std::shared_ptr<Device> device = Device::openCpu();
   if (request.driver)
     MEMPLAN_TRY(assign(device, Device::open(*request.driver, 0)));
@@ -123,9 +119,14 @@ Result<RunOutcome> memplan::runtime::runOnce(const Artifact &artifact,
     MEMPLAN_TRY(
         assign(context, Context::create(model, {.profile = request.profile,
                                                 .guard = request.guard})));
+    MEMPLAN_TRY(context->selectEntry(request.entry));
+    if (size_t count = context->getSignature().arguments.size();
+        arguments.size() != count)
+      return fail(kinds::kBadUsage, "the model takes ", count,
+                  " arguments, and was given ", arguments.size());
     context->useOwnThreads(request.threads);
     outcome.threads = context->getThreads();
-    return runInContext(*context, artifact, arguments, request.repeat, outcome);
+    return runInContext(*context, arguments, request.repeat, outcome);
   }));
   MEMPLAN_TRY(device->takeCleanupFailure());
   return outcome;

@@ -27,6 +27,8 @@ struct RunRequest {
   unsigned repeat = 0;
   /// Runs a thread's work, and turns a signal that ends it into a failure.
   Status (*guard)(const std::function<void()> &work) = nullptr;
+  /// Empty for the first.
+  std::string entry;
 };
 
 struct RunOutcome {

@@ -15,8 +15,8 @@ static std::string listNames(ArrayRef<func::FuncOp> functions) {
   return names;
 }
 
-llvm::Expected<func::FuncOp> memplan::findEntry(ModuleOp module,
-                                                StringRef name) {
+static llvm::Expected<func::FuncOp> findFunction(ModuleOp module,
+                                                 StringRef name) {
   name.consume_front("@");
   SmallVector<func::FuncOp> defined, candidates;
   for (func::FuncOp function : module.getOps<func::FuncOp>()) {
@@ -42,4 +42,28 @@ llvm::Expected<func::FuncOp> memplan::findEntry(ModuleOp module,
   return llvm::createStringError("the entry could be any of " +
                                  listNames(candidates) +
                                  "; name one with the 'entry' option");
+}
+
+llvm::Expected<SmallVector<func::FuncOp>>
+memplan::findEntries(ModuleOp module, StringRef names) {
+  SmallVector<StringRef> parts = {names};
+  if (!module.lookupSymbol(names))
+    parts = llvm::to_vector(llvm::split(names, ','));
+  SmallVector<func::FuncOp> entries;
+  for (StringRef name : parts) {
+    llvm::Expected<func::FuncOp> entry = findFunction(module, name.trim());
+    if (!entry)
+      return entry.takeError();
+    if (!llvm::is_contained(entries, *entry))
+      entries.push_back(*entry);
+  }
+  return entries;
+}
+
+llvm::Expected<func::FuncOp> memplan::findEntry(ModuleOp module,
+                                                StringRef names) {
+  auto entries = findEntries(module, names);
+  if (!entries)
+    return entries.takeError();
+  return entries->front();
 }

@@ -9,10 +9,14 @@
 
 namespace memplan {
 
-/// Finds the function called `name`. With no name it finds the only public
-/// function, or else `main`. The error lists the candidates.
+/// Finds the functions in `names`, which commas part. With no name it finds the
+/// only public function, or else `main`. The error lists the candidates.
+llvm::Expected<llvm::SmallVector<mlir::func::FuncOp>>
+findEntries(mlir::ModuleOp module, llvm::StringRef names);
+
+/// The first of those.
 llvm::Expected<mlir::func::FuncOp> findEntry(mlir::ModuleOp module,
-                                             llvm::StringRef name);
+                                             llvm::StringRef names);
 
 } // namespace memplan
 

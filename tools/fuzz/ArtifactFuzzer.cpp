@@ -16,7 +16,7 @@ static void readAndCheck(std::string_view container) {
   Result<Artifact> artifact = readArtifact(container);
   if (!artifact.ok())
     return;
-  for (const Value &value : artifact->arguments)
+  for (const Value &value : artifact->entries.front().arguments)
     if (describeType(value).size() < value.elementType.size() ||
         (hasStaticShape(value) && !getMaxBytes(value)))
       std::abort();
@@ -40,9 +40,8 @@ static std::string seal(std::string_view fields) {
 static std::string getExampleFields() {
   Value value{"x", "f32", 4, {{kDynamic, 8}, {2}}};
   std::string container =
-      writeArtifact({.target = "sm_80",
-                     .arguments = {value},
-                     .results = {value},
+      writeArtifact({.entries = {{"main", {value}, {value}}},
+                     .target = "sm_80",
                      .weightsFile = WeightsFile{"w", 1},
                      .modules = {{.cubins = {{"sm_80", std::string("c")}},
                                   .constants = {{"taps"}}}},

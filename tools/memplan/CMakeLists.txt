@@ -1,18 +1,21 @@
-add_memplan_tool(memplan
+# The Python package holds the command too.
+add_library(MemPlanCommand STATIC)
+memplan_configure_target(MemPlanCommand
   Command.cpp
   Compile.cpp
   DiagnosticPrinter.cpp
+  Dispatch.cpp
   Flags.cpp
-  Main.cpp
   Model.cpp
   Plan.cpp
   Progress.cpp
-  Solve.cpp
-  SolveResult.cpp
   Run.cpp
+  Solve.cpp
   MLIR LINK
   MemPlanCompiler
   MemPlanSolver
   )
-set_source_files_properties(Main.cpp PROPERTIES
+set_source_files_properties(Dispatch.cpp PROPERTIES
   COMPILE_DEFINITIONS MEMPLAN_VERSION="${PROJECT_VERSION}")
+
+add_memplan_tool(memplan Main.cpp LINK MemPlanCommand)

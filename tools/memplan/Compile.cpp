@@ -54,15 +54,17 @@ Exit CompileCommand::run() {
   options.cpu = processor;
   options.weightsSection = section;
 
+  // Linking resets the options.
+  std::string path = output;
   Model model;
   if (llvm::Error error = model.read(flags.model.path))
     return fail(std::move(error));
   llvm::Expected<Plan> plan = withProgress("compiling", [&] {
-    return compileModel(model.getModule(), options, output);
+    return compileModel(model.getModule(), options, path);
   });
   if (!plan)
     return fail(plan.takeError());
-  if (output != "-")
+  if (path != "-")
     printText(*plan, llvm::outs());
   return Exit::Done;
 }

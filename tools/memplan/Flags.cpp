@@ -2,6 +2,7 @@
 
 #include "Flags.h"
 
+#include "Compiler/SolveResult.h"
 #include "Progress.h"
 #include "Support/Files.h"
 #include "memplan/Range/Range.h"
@@ -41,11 +42,7 @@ Exit PlacementFlags::read(PlanOptions &options) const {
     if (Exit status = flag->read(*size); status != Exit::Done)
       return status;
 
-  PoolRules rules{.format = {options.addressMax.value_or(kMaxBytes)},
-                  .granule = options.granule.value_or(1),
-                  .base = options.base.value_or(0),
-                  .capacity = options.capacity};
-  if (std::optional<Violation> violation = checkRules(rules))
+  if (std::optional<Violation> violation = checkRules(getRules(options)))
     return failWithKind(violation->kind, "the workspace " + violation->detail);
   return Exit::Done;
 }

@@ -43,8 +43,8 @@ struct ModelFlags {
                             cl::desc("MODEL.mlir")};
   PlacementFlags placement;
   cl::opt<std::string> entry{
-      "entry", cl::value_desc("name"),
-      cl::desc("The function, if the module has several")};
+      "entry", cl::value_desc("names"),
+      cl::desc("The function, or several that share weights and state")};
   cl::opt<std::string> target{
       "target", cl::value_desc("name"),
       cl::desc("cpu, a chip or a JSON file (default cpu)")};

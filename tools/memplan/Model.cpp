@@ -17,12 +17,7 @@ static constexpr int64_t kLargestModel = int64_t{8} << 30;
 Model::Model()
     : sources(std::make_shared<llvm::SourceMgr>()),
       context(MLIRContext::Threading::DISABLED) {
-  DialectRegistry registry;
-  registerDialects(registry);
-  context.appendDialectRegistry(registry);
-  // Exporters leave attributes of their own dialects behind.
-  context.allowUnregisteredDialects();
-  context.printOpOnDiagnostic(false);
+  prepareContext(context);
   context.getDiagEngine().registerHandler(
       [this](Diagnostic &found) { printDiagnostic(found, *sources); });
 }

@@ -66,6 +66,7 @@ Exit RunCommand::readOptions(CompilerOptions &options) const {
     return failUsage(
         "a model runs on this machine, so --triple does not apply");
   protectInputs(inputs);
+  options.cpu = "native";
   options.device = deviceKind;
   options.profile = profile || !trace.empty();
   options.repeat = repeat;

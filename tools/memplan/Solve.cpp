@@ -1,8 +1,8 @@
 //===- Solve.cpp - memplan solve ------------------------------------------===//
 
+#include "Compiler/SolveResult.h"
 #include "Flags.h"
 #include "Progress.h"
-#include "SolveResult.h"
 #include "Support/Files.h"
 #include "memplan/Range/Units.h"
 #include "memplan/Solver/CSV.h"
@@ -28,7 +28,7 @@ struct SolveCommand : Command {
   Exit run() override;
 
   std::optional<solver::Problem> readProblem();
-  void solve(SolveResult &result, const PlanOptions &options) const;
+  SolveResult solve(solver::Problem problem, const PlanOptions &options);
   llvm::Error writeFiles(const SolveResult &result,
                          const std::optional<SolveFailure> &failure) const;
   void printSummary(const SolveResult &result) const;
@@ -81,14 +81,8 @@ std::optional<solver::Problem> SolveCommand::readProblem() {
   return std::nullopt;
 }
 
-static solver::Effort toSolverEffort(Effort effort) {
-  if (effort == Effort::Default)
-    return solver::Effort::Default;
-  return effort == Effort::Max ? solver::Effort::Max : solver::Effort::Fast;
-}
-
-void SolveCommand::solve(SolveResult &result,
-                         const PlanOptions &options) const {
+SolveResult SolveCommand::solve(solver::Problem problem,
+                                const PlanOptions &options) {
   using Clock = std::chrono::steady_clock;
   Clock::time_point start = Clock::now();
   Progress line("placing");
@@ -100,18 +94,17 @@ void SolveCommand::solve(SolveResult &result,
                       now.spent)
             .str());
     std::chrono::duration<double> elapsed = Clock::now() - start;
-    result.wasStopped = wasInterrupted || (timeout.getNumOccurrences() &&
-                                           elapsed.count() >= timeout);
-    return !result.wasStopped;
+    return !wasInterrupted &&
+           !(timeout.getNumOccurrences() && elapsed.count() >= timeout);
   };
   llvm::sys::SetInterruptFunction([] { wasInterrupted = true; });
-  result.solution = solver::solve(
-      result.problem,
-      {.effort = toSolverEffort(options.effort),
-       .stopAtCapacity = options.capacity && !minimize,
+  SolveResult result = SolveResult::of(
+      std::move(problem), options,
+      {.stopAtCapacity = options.capacity && !minimize,
        .threads = llvm::hardware_concurrency(threads).compute_thread_count(),
        .onProgress = onProgress});
   llvm::sys::SetInterruptFunction(nullptr);
+  return result;
 }
 
 /// A failure has no solution, but its report shows what went wrong.
@@ -159,18 +152,7 @@ Exit SolveCommand::run() {
   if (!problem)
     return Exit::Failed;
 
-  PoolRules rules{.format = {options.addressMax.value_or(kMaxBytes)},
-                  .granule = options.granule.value_or(1),
-                  .base = options.base.value_or(0),
-                  .capacity = options.capacity,
-                  .capacityKind = Kind::DeploymentCapacityExceeded};
-  problem->granule = rules.granule;
-  problem->base = rules.base;
-  problem->capacity =
-      std::clamp<int64_t>(rules.format.maxAddress - rules.base, 0,
-                          rules.capacity.value_or(kMaxBytes));
-  SolveResult result{*problem, rules};
-  solve(result, options);
+  SolveResult result = solve(std::move(*problem), options);
 
   std::optional<SolveFailure> failure = result.findFailure();
   if (failure) {

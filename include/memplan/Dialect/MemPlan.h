@@ -67,6 +67,7 @@ inline constexpr AttrKey<MemPlanDialect::TargetAttrHelper> kTargetAttr;
 inline constexpr FlagKey<MemPlanDialect::TemporaryAttrHelper> kTemporaryAttr;
 inline constexpr AttrKey<MemPlanDialect::TrafficAttrHelper> kTrafficAttr;
 inline constexpr AttrKey<MemPlanDialect::UnplannedAttrHelper> kUnplannedAttr;
+inline constexpr FlagKey<MemPlanDialect::UnsignedAttrHelper> kUnsignedAttr;
 inline constexpr AttrKey<MemPlanDialect::UsageAttrHelper> kUsageAttr;
 inline constexpr AttrKey<MemPlanDialect::WeightsOffsetAttrHelper>
     kWeightsOffsetAttr;

@@ -31,6 +31,7 @@ def MemPlan_Dialect : Dialect {
     | `memplan.unplanned = "why"` | an allocation | it stays an ordinary allocation |
     | `memplan.access = "read"` | a function argument | the function does at most this (`read`, `write` or `readwrite`) and keeps no pointer |
     | `memplan.donated` | a function argument | the function may overwrite it |
+    | `memplan.unsigned` | a function argument or result | callers see its signless integers as unsigned |
     | `memplan.memory = "constant"` | a function argument, a global | kernels read it from `constant`, `texture` or `global` memory |
     | `memplan.source = "k.ptx"` | a kernel with an empty body | the file that holds its code |
     | `memplan.index_bits = 32` | a kernel | the width of its index values, 32 or 64 |
@@ -84,6 +85,7 @@ def MemPlan_Dialect : Dialect {
     "::mlir::UnitAttr":$temporary,
     "::memplan::TrafficAttr":$traffic,
     "::mlir::StringAttr":$unplanned,
+    "::mlir::UnitAttr":$unsigned,
     "::memplan::UsageAttr":$usage,
     "::mlir::IntegerAttr":$weights_offset);
   let extraClassDeclaration = [{

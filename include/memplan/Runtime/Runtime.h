@@ -109,9 +109,41 @@ typedef struct MemPlanProgram {
 MemPlanError *memplanModelLoad(MemPlanDevice *device,
                                const MemPlanProgram *program,
                                const char *weightsPath, MemPlanModel **model);
+/// The name of each entry, and null past the last.
+const char *memplanModelEntryName(const MemPlanModel *model, size_t index);
+
+typedef enum MemPlanRole {
+  MemPlanArgument,
+  MemPlanResult,
+  /// A mutable global. All entries have the same ones.
+  MemPlanVariable
+} MemPlanRole;
+
+/// -1 stands for a dynamic size, and for no bound.
+typedef struct MemPlanDimension {
+  int64_t size, bound;
+} MemPlanDimension;
+
+/// What it points to lasts as long as its model.
+typedef struct MemPlanValue {
+  /// The type is an element's, as MLIR writes it.
+  const char *name, *type;
+  size_t elementBytes, rank;
+  const MemPlanDimension *shape;
+  /// A plain number; an argument that a run may write.
+  bool isScalar, isWritten;
+  /// For a result: the argument that it is left in, or -1.
+  int64_t inArgument;
+} MemPlanValue;
+
+/// Describes one of the values of entry number `entry`, if there is such a one.
+bool memplanModelDescribe(const MemPlanModel *model, size_t entry,
+                          MemPlanRole role, size_t index, MemPlanValue *value);
+
 /// The workspace that a run needs if the arguments' `count` dynamic dimensions,
-/// in order, have these sizes.
+/// in order, have these sizes. A null `entry` is the first.
 MemPlanError *memplanModelWorkspaceBytes(const MemPlanModel *model,
+                                         const char *entry,
                                          const int64_t *sizes, size_t count,
                                          size_t *bytes);
 void memplanModelDestroy(MemPlanModel *model);
@@ -158,6 +190,11 @@ typedef void (*MemPlanParallelFor)(void *user, MemPlanTask task, void *data,
 MemPlanError *memplanContextCreate(MemPlanModel *model,
                                    const MemPlanContextOptions *options,
                                    MemPlanContext **context);
+/// Chooses the entry that later calls are about; at first, it is the model's
+/// first. Each keeps its own bindings and results, and all share the state.
+MemPlanError *memplanContextSelectEntry(MemPlanContext *context,
+                                        const char *name);
+
 /// Binds a dense, row-major buffer for all later runs. A static shape needs no
 /// `sizes`, and then `rank` is 0.
 MemPlanError *memplanContextBindArgument(MemPlanContext *context, size_t index,
@@ -196,6 +233,20 @@ MemPlanError *memplanContextResultSizes(MemPlanContext *context, size_t index,
 /// Waits, then copies a result into `bytes` bytes of room at `host`.
 MemPlanError *memplanContextReadResult(MemPlanContext *context, size_t index,
                                        void *host, size_t bytes);
+/// Waits, then hands over the buffer in which the context kept a result.
+MemPlanError *memplanContextTakeResult(MemPlanContext *context, size_t index,
+                                       MemPlanBuffer **buffer);
+
+/// Each waits, then copies all `bytes` of one variable or, with a null `name`,
+/// of the whole state.
+MemPlanError *memplanContextReadState(MemPlanContext *context, const char *name,
+                                      void *host, size_t bytes);
+MemPlanError *memplanContextWriteState(MemPlanContext *context,
+                                       const char *name, const void *host,
+                                       size_t bytes);
+/// Gives every variable its first value again.
+MemPlanError *memplanContextResetState(MemPlanContext *context);
+
 MemPlanCounters memplanContextCounters(const MemPlanContext *context);
 /// Waits, then renders the profile. `text` lasts until this is next called.
 MemPlanError *memplanContextProfile(MemPlanContext *context,

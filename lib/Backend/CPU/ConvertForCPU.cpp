@@ -26,28 +26,32 @@ static LogicalResult refuseKernels(ModuleOp module) {
 FailureOr<HostProgram> cpu::convertToLLVM(ModuleOp module, StringRef name,
                                           const EmitOptions &options,
                                           PassRunner run) {
-  llvm::Expected<func::FuncOp> entry = findEntry(module, name);
-  if (!entry)
-    return emitError(module.getLoc()) << toString(entry.takeError());
+  auto entries = findEntries(module, name);
+  if (!entries)
+    return emitError(module.getLoc()) << toString(entries.takeError());
 
   HostProgram program;
   if (failed(refuseKernels(module)) || failed(checkIsPlaced(module)))
     return failure();
   if (options.isFreestanding) {
-    if (failed(lowerFreestanding(module, *entry, options, program, run)) ||
+    if (entries->size() > 1)
+      return emitKind(module.getLoc(), Kind::Unsupported)
+             << "an object has one entry";
+    if (failed(lowerFreestanding(module, entries->front(), options, program,
+                                 run)) ||
         failed(convertHostToLLVM(module)))
       return failure();
     return program;
   }
   if (failed(simplifyBufferOps(module, run)) ||
-      failed(describeSignature(*entry, /*alignment=*/1, program.artifact)) ||
+      failed(describeEntries(*entries, /*alignment=*/1, program.artifact)) ||
       failed(passFrame(module)))
     return failure();
   HostBuilder builder(module);
   program.artifact.threads = options.threads;
   if (failed(emitKernels(builder, module, options)))
     return failure();
-  createHostEntry(builder, *entry, program.artifact, runtime::kHostEntryName);
+  createHostEntry(builder, *entries, program.artifact);
   if (failed(lowerStorage(builder, module, program)) ||
       failed(lowerRuntimeOps(builder, module)))
     return failure();

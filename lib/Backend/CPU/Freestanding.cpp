@@ -214,7 +214,7 @@ LogicalResult cpu::lowerFreestanding(ModuleOp module, func::FuncOp entry,
                                      const EmitOptions &options,
                                      HostProgram &program, PassRunner run) {
   SmallVector<PoolOp> pools = describeArenas(module, program.interface);
-  if (failed(describeSignature(entry, /*alignment=*/1, program.artifact)) ||
+  if (failed(describeEntries(entry, /*alignment=*/1, program.artifact)) ||
       failed(leaveInArenas(entry, pools, program.interface)) ||
       failed(simplifyBufferOps(module, run)) || failed(passFrame(module)))
     return failure();

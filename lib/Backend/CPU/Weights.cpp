@@ -105,7 +105,7 @@ FailureOr<PackedWeights> WeightPacker::pack(const Kernel &kernel,
     return weights;
 
   ElementsAttr value = source.getConstantInitValue();
-  FailureOr<std::string> plain = packSegment(
+  FailureOr<runtime::Blob> plain = packSegment(
       {value.getNumElements() * bytes, {{0, value, source.getLoc()}}});
   if (failed(plain))
     return failure();
@@ -117,7 +117,8 @@ FailureOr<PackedWeights> WeightPacker::pack(const Kernel &kernel,
                             : copyElements<8>;
   for (int64_t column = 0; column < columns; column += weights.panelLanes) {
     loops.back().trips = std::min(weights.panelLanes, columns - column);
-    copy(plain->data() + (tiles.first + column * slot.strides[lanes]) * bytes,
+    copy(plain->get().data() +
+             (tiles.first + column * slot.strides[lanes]) * bytes,
          blob.getMutableData().data() +
              column / weights.panelLanes * weights.strides[lanes] * bytes,
          loops);

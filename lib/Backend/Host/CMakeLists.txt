@@ -15,5 +15,5 @@ add_memplan_library(MemPlanHost
   Segments.cpp
   Signature.cpp
   Storage.cpp
-  MLIR LINK MemPlanArrays MemPlanSupport MemPlanToMemRef
+  MLIR LINK MemPlanArrays MemPlanRuntime MemPlanSupport MemPlanToMemRef
   )

@@ -126,9 +126,22 @@ bool memplan::mayBeCalled(func::FuncOp function) {
   });
 }
 
-void memplan::createHostEntry(HostBuilder &builder, func::FuncOp entry,
-                              const runtime::Artifact &signature,
-                              StringRef name) {
+/// Leaves the builder in the new function, whose only argument is the frame.
+static func::FuncOp createFunction(HostBuilder &builder, func::FuncOp before,
+                                   const Twine &name) {
+  builder.startAt(before);
+  auto host = func::FuncOp::create(
+      builder, name.str(),
+      builder.getFunctionType(builder.getPointerType(), {}));
+  builder.setInsertionPointToStart(host.addEntryBlock());
+  builder.startAt(func::ReturnOp::create(builder));
+  return host;
+}
+
+static func::FuncOp wrapEntry(HostBuilder &builder, func::FuncOp entry,
+                              const runtime::Signature &signature,
+                              const runtime::Artifact &artifact,
+                              const Twine &name) {
   // With one block and no other caller, an allocation that is returned is made
   // exactly once in a run.
   bool runsOnce = entry.getBody().hasOneBlock() && !mayBeCalled(entry);
@@ -141,13 +154,8 @@ void memplan::createHostEntry(HostBuilder &builder, func::FuncOp entry,
                            index)))
       copied.push_back(index);
 
-  builder.startAt(entry);
-  auto host = func::FuncOp::create(
-      builder, name, builder.getFunctionType(builder.getPointerType(), {}));
-  builder.setInsertionPointToStart(host.addEntryBlock());
-  builder.startAt(func::ReturnOp::create(builder));
-
-  initializeStorage(builder, entry->getParentOfType<ModuleOp>(), signature);
+  func::FuncOp host = createFunction(builder, entry, name);
+  initializeStorage(builder, entry->getParentOfType<ModuleOp>(), artifact);
   SmallVector<Value> arguments;
   for (auto [index, type] :
        llvm::enumerate(entry.getArgumentTypes().drop_back()))
@@ -162,4 +170,29 @@ void memplan::createHostEntry(HostBuilder &builder, func::FuncOp entry,
   for (size_t index : copied)
     if (found.wasInterrupted() && isa<MemRefType>(call.getType(index)))
       memref::DeallocOp::create(builder, call.getResult(index));
+  return host;
+}
+
+void memplan::createHostEntry(HostBuilder &builder,
+                              ArrayRef<func::FuncOp> entries,
+                              const runtime::Artifact &artifact) {
+  StringRef name = runtime::kHostEntryName;
+  SmallVector<func::FuncOp> hosts;
+  for (auto [entry, signature] : llvm::zip(entries, artifact.entries))
+    hosts.push_back(wrapEntry(
+        builder, entry, signature, artifact,
+        name + (entries.size() > 1 ? "_" + signature.name : std::string())));
+  if (entries.size() <= 1)
+    return;
+  createFunction(builder, entries.front(), name);
+  Value frame = builder.getFrame();
+  Value wanted = builder.load(builder.getI64Type(), frame,
+                              offsetof(MemPlanHostFrame, entry));
+  for (auto [index, host] : llvm::enumerate(hosts)) {
+    auto choice = scf::IfOp::create(
+        builder, arith::CmpIOp::create(builder, arith::CmpIPredicate::eq,
+                                       wanted, builder.getWord(index)));
+    OpBuilder inside = choice.getThenBodyBuilder();
+    func::CallOp::create(inside, host.getLoc(), host, frame);
+  }
 }

@@ -34,18 +34,23 @@ void serializeAsyncOps(mlir::ModuleOp module);
 /// hide.
 mlir::LogicalResult simplifyBufferOps(mlir::ModuleOp module, PassRunner run);
 
-/// Fills in the artifact's entry, arguments and results. Every buffer is
-/// aligned to at least `alignment`.
-mlir::LogicalResult describeSignature(mlir::func::FuncOp entry,
-                                      int64_t alignment,
-                                      runtime::Artifact &artifact);
+/// Fills in the artifact's entries. Every buffer is aligned to at least
+/// `alignment`.
+mlir::LogicalResult describeEntries(llvm::ArrayRef<mlir::func::FuncOp> entries,
+                                    int64_t alignment,
+                                    runtime::Artifact &artifact);
+
+/// A number, or a buffer of numbers, as the runtime describes it.
+mlir::FailureOr<runtime::Value>
+describeValue(mlir::Location loc, mlir::Type type, const std::string &name);
 
 /// Gives every function that has a body the frame as a last argument.
 mlir::LogicalResult passFrame(mlir::ModuleOp module);
 
-/// Adds the function `name`, which calls `entry` for the runtime.
-void createHostEntry(HostBuilder &builder, mlir::func::FuncOp entry,
-                     const runtime::Artifact &signature, llvm::StringRef name);
+/// Adds the function through which the runtime calls any of `entries`.
+void createHostEntry(HostBuilder &builder,
+                     llvm::ArrayRef<mlir::func::FuncOp> entries,
+                     const runtime::Artifact &artifact);
 
 /// Copies their values into the constants and tables of the runtime's storage.
 /// A run does so each time, since models may share a workspace.

@@ -30,6 +30,7 @@ struct DataSegment {
 
   int64_t bytes = 0;
   std::vector<Item> items;
+  int64_t alignment = 1;
 };
 
 /// What the caller of a freestanding object must know.
@@ -71,7 +72,7 @@ mlir::LogicalResult emitElidedError(mlir::Location loc,
                                     mlir::ElementsAttr value);
 
 /// The bytes of a segment. Elided weights are an error.
-mlir::FailureOr<std::string> packSegment(const DataSegment &segment);
+mlir::FailureOr<runtime::Blob> packSegment(const DataSegment &segment);
 
 } // namespace memplan
 

@@ -78,15 +78,16 @@ static LogicalResult packItem(const DataSegment::Item &item,
   return success();
 }
 
-FailureOr<std::string> memplan::packSegment(const DataSegment &segment) {
+FailureOr<runtime::Blob> memplan::packSegment(const DataSegment &segment) {
   if (!segment.items.empty() && segment.bytes > getHostMemoryBytes())
     return emitError(segment.items.back().loc)
            << "the model's " << formatSize(segment.bytes)
            << " of data do not fit this machine's "
            << formatSize(getHostMemoryBytes()) << " of memory";
-  std::string bytes(segment.bytes, 0);
+  char *data = nullptr;
+  auto bytes = runtime::Blob::allocate(segment.bytes, segment.alignment, data);
   for (const DataSegment::Item &item : segment.items)
-    if (failed(packItem(item, {bytes.data(), bytes.size()})))
+    if (failed(packItem(item, {data, bytes.get().size()})))
       return failure();
   return bytes;
 }

@@ -52,8 +52,8 @@ static int64_t getAssumedAlignment(Value buffer,
   return alignment;
 }
 
-static FailureOr<runtime::Value> describeValue(Location loc, Type type,
-                                               const std::string &name) {
+FailureOr<runtime::Value> memplan::describeValue(Location loc, Type type,
+                                                 const std::string &name) {
   auto buffer = dyn_cast<MemRefType>(type);
   Type element = buffer ? buffer.getElementType() : type;
   std::optional<Request> request = getElementRequest(element);
@@ -73,18 +73,26 @@ static FailureOr<runtime::Value> describeValue(Location loc, Type type,
   return value;
 }
 
-static std::string getValueName(DictionaryAttr attributes, const Twine &plain) {
+/// `plain` is its name, unless the attributes have one.
+static FailureOr<runtime::Value> describeAnnotated(Location loc, Type type,
+                                                   DictionaryAttr attributes,
+                                                   const Twine &plain) {
   auto name = attributes ? attributes.getAs<StringAttr>(kNameAttr) : nullptr;
-  return name ? name.str() : plain.str();
+  FailureOr<runtime::Value> value =
+      describeValue(loc, type, name ? name.str() : plain.str());
+  if (succeeded(value) && kUnsignedAttr.isSet(attributes) &&
+      getElementTypeOrSelf(type).isSignlessInteger())
+    value->elementType.insert(0, "u");
+  return value;
 }
 
 static FailureOr<runtime::Value>
 describeArgument(func::FuncOp entry, BlockArgument argument,
                  ArgumentAccessAnalysis &accesses) {
   unsigned index = argument.getArgNumber();
-  FailureOr<runtime::Value> value = describeValue(
-      argument.getLoc(), argument.getType(),
-      getValueName(entry.getArgAttrDict(index), "arg" + Twine(index)));
+  FailureOr<runtime::Value> value =
+      describeAnnotated(argument.getLoc(), argument.getType(),
+                        entry.getArgAttrDict(index), "arg" + Twine(index));
   if (failed(value) || value->scalar)
     return value;
   if (!admitsDenseBuffer(cast<MemRefType>(argument.getType())))
@@ -122,8 +130,8 @@ static int64_t findAliasedArgument(func::FuncOp entry, unsigned index) {
   return argument.getArgNumber();
 }
 
-LogicalResult memplan::describeSignature(func::FuncOp entry, int64_t alignment,
-                                         runtime::Artifact &artifact) {
+static LogicalResult describeEntry(func::FuncOp entry, int64_t alignment,
+                                   runtime::Signature &signature) {
   ArgumentAccessAnalysis accesses(entry->getParentOp());
   SymbolTableCollection symbols;
   auto align = [&](runtime::Value &value, Value buffer) {
@@ -132,26 +140,33 @@ LogicalResult memplan::describeSignature(func::FuncOp entry, int64_t alignment,
           {value.alignment, alignment, getAssumedAlignment(buffer, symbols)});
   };
 
-  artifact.entry = entry.getName();
-  artifact.arguments.clear();
-  artifact.results.clear();
+  signature.name = entry.getName();
   for (BlockArgument argument : entry.getArguments()) {
     FailureOr<runtime::Value> value =
         describeArgument(entry, argument, accesses);
     if (failed(value))
       return failure();
-    align(artifact.arguments.emplace_back(*value), argument);
+    align(signature.arguments.emplace_back(*value), argument);
   }
   for (auto [index, type] : llvm::enumerate(entry.getResultTypes())) {
-    FailureOr<runtime::Value> value = describeValue(
-        entry.getLoc(), type,
-        getValueName(entry.getResultAttrDict(index), "result" + Twine(index)));
+    FailureOr<runtime::Value> value =
+        describeAnnotated(entry.getLoc(), type, entry.getResultAttrDict(index),
+                          "result" + Twine(index));
     if (failed(value))
       return failure();
     value->aliasedArgument = findAliasedArgument(entry, index);
     for (auto op : entry.getOps<func::ReturnOp>())
       align(*value, getViewedBuffer(op.getOperand(index)));
-    artifact.results.push_back(*value);
+    signature.results.push_back(*value);
   }
   return success();
+}
+
+LogicalResult memplan::describeEntries(ArrayRef<func::FuncOp> entries,
+                                       int64_t alignment,
+                                       runtime::Artifact &artifact) {
+  return success(llvm::all_of(entries, [&](func::FuncOp entry) {
+    return succeeded(
+        describeEntry(entry, alignment, artifact.entries.emplace_back()));
+  }));
 }

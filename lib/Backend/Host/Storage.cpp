@@ -78,6 +78,18 @@ layOutPools(ModuleOp module, runtime::Artifact &artifact) {
     for (const auto &[pool, need] : needs.get(function))
       totals[pool].add(need);
 
+  bool scales =
+      llvm::any_of(module.getOps<func::FuncOp>(), [](func::FuncOp it) {
+        return kScalingAttr.get(it) != nullptr;
+      });
+  for (runtime::Signature &entry : artifact.entries) {
+    auto function = module.lookupSymbol<func::FuncOp>(entry.name);
+    if (ScalingAttr scaling = kScalingAttr.get(function))
+      entry.scaledDims = scaling.getSizes().size();
+    else if (scales)
+      entry.workspaceBytes = needs.get(function).lookup(findPool(module)).bytes;
+  }
+
   DenseMap<PoolOp, PoolPlace> places;
   for (auto pool : module.getOps<PoolOp>()) {
     if (isOnChip(pool, artifact) || !totals.contains(pool))
@@ -107,7 +119,6 @@ static LogicalResult lowerPools(HostBuilder &builder, ModuleOp module,
   auto getArena = [&](OpBuilder &start, Operation *owner, PoolOp pool) {
     builder.startAt(&*start.getInsertionPoint());
     if (Value needed = scaled.getBytes(owner, pool)) {
-      artifact.scaledDims = kScalingAttr.get(owner).getSizes().size();
       Value size = builder.toWord(needed);
       return builder.viewAs(
           MemRefType::get(ShapedType::kDynamic, builder.getI8Type()),
@@ -140,6 +151,14 @@ static LogicalResult lowerPools(HostBuilder &builder, ModuleOp module,
   return success();
 }
 
+/// Whether a global may start as zeros, which need not be stored.
+static bool startsAsZeros(memref::GlobalOp global) {
+  auto value =
+      dyn_cast_if_present<DenseElementsAttr>(global.getInitialValueAttr());
+  return global.isUninitialized() ||
+         (value && llvm::all_of(value.getRawData(), std::logical_not<>()));
+}
+
 /// Gives a global its offset in the weights or the state, once.
 static FailureOr<int64_t> placeGlobal(memref::GlobalOp global,
                                       HostProgram &program) {
@@ -157,19 +176,29 @@ static FailureOr<int64_t> placeGlobal(memref::GlobalOp global,
     return emitKind(global.getLoc(), Kind::Unsupported)
            << "a compiled model holds its own globals, so @" << global.getName()
            << " needs a value, and a dense layout of numbers";
+  runtime::Artifact &artifact = program.artifact;
   DataSegment &segment = global.getConstant() ? program.weights : program.state;
+  int64_t &used = global.getConstant() ? segment.bytes : artifact.stateBytes;
   int64_t alignment = std::max(request->alignment, leastAlignment);
-  CheckedInt offset = CheckedInt(segment.bytes).roundedUpTo(alignment);
+  CheckedInt offset = CheckedInt(used).roundedUpTo(alignment);
   std::optional<int64_t> end = (offset + request->size).get();
   if (!end)
     return emitKind(global.getLoc(), Kind::ArithmeticOverflow)
            << "the globals take more than 2^63 - 1 bytes together";
 
-  segment.bytes = *end;
-  program.artifact.dataAlignment =
-      std::max(program.artifact.dataAlignment, alignment);
-  if (auto value = dyn_cast<ElementsAttr>(*global.getInitialValue()))
-    segment.items.push_back({*offset.get(), value, global.getLoc()});
+  used = *end;
+  artifact.dataAlignment = std::max(artifact.dataAlignment, alignment);
+  if (!startsAsZeros(global)) {
+    segment.bytes = *end;
+    segment.items.push_back({*offset.get(),
+                             cast<ElementsAttr>(*global.getInitialValue()),
+                             global.getLoc()});
+  }
+  MemRefType type = global.getType();
+  if (!global.getConstant() && type.getElementType().isIntOrIndexOrFloat())
+    artifact.variables.push_back(
+        {*describeValue(global.getLoc(), type, global.getName().str()),
+         *offset.get()});
   global->setAttr(attribute, Builder(global).getI64IntegerAttr(*offset.get()));
   return *offset.get();
 }
@@ -177,7 +206,13 @@ static FailureOr<int64_t> placeGlobal(memref::GlobalOp global,
 static LogicalResult lowerGlobals(HostBuilder &builder, ModuleOp module,
                                   HostProgram &program) {
   SymbolTable symbols(module);
-  for (auto op : collectHostOps<memref::GetGlobalOp>(module)) {
+  auto uses = collectHostOps<memref::GetGlobalOp>(module);
+  // The state ends with its zeros.
+  std::ranges::stable_partition(uses, [&](memref::GetGlobalOp op) {
+    auto global = symbols.lookup<memref::GlobalOp>(op.getName());
+    return global.getConstant() || !startsAsZeros(global);
+  });
+  for (auto op : uses) {
     auto global = symbols.lookup<memref::GlobalOp>(op.getName());
     FailureOr<int64_t> offset = placeGlobal(global, program);
     if (failed(offset))

@@ -73,6 +73,8 @@ private:
     os << "#define " << macroPrefix << '_' << name << ' ' << value << '\n';
   }
   void printSizes(const Artifact &artifact);
+  void printSignature(const runtime::Signature &signature,
+                      const std::string &scope);
   void printValue(const Value &value, const std::string &name);
   void printShape(const Value &value, const Twine &name);
 
@@ -83,13 +85,15 @@ private:
 } // namespace
 
 void HeaderPrinter::printSizes(const Artifact &artifact) {
-  define("ENTRY", quoteForC(artifact.entry));
+  define("ENTRY", quoteForC(artifact.entries.front().name));
+  define("ENTRY_COUNT", artifact.entries.size());
   define("TARGET", quoteForC(artifact.target));
   define("FOR_CPU", int{artifact.isForCpu()});
   os << "\n// A workspace's address must equal BASE modulo ALIGNMENT.\n";
   define("WORKSPACE_BYTES", artifact.workspace.bytes);
   define("WORKSPACE_ALIGNMENT", artifact.workspace.alignment);
   define("WORKSPACE_BASE", artifact.workspace.base);
+  define("STATE_BYTES", artifact.stateBytes);
   define("WEIGHTS_BYTES", artifact.weightsFile
                               ? artifact.weightsFile->bytes
                               : std::ssize(artifact.weights.get()));
@@ -97,8 +101,17 @@ void HeaderPrinter::printSizes(const Artifact &artifact) {
     define("WEIGHTS_FILE", quoteForC(artifact.weightsFile->name));
   os << "\n// In a SHAPE, -1 is dynamic; in BOUNDS, it has no bound. BYTES is "
         "the most\n// that a value can take.\n";
-  define("ARGUMENT_COUNT", artifact.arguments.size());
-  define("RESULT_COUNT", artifact.results.size());
+}
+
+void HeaderPrinter::printSignature(const runtime::Signature &signature,
+                                   const std::string &scope) {
+  std::string macro = StringRef(scope).upper();
+  define(macro + "ARGUMENT_COUNT", signature.arguments.size());
+  define(macro + "RESULT_COUNT", signature.results.size());
+  for (auto [index, value] : llvm::enumerate(signature.arguments))
+    printValue(value, scope + "argument" + std::to_string(index));
+  for (auto [index, value] : llvm::enumerate(signature.results))
+    printValue(value, scope + "result" + std::to_string(index));
 }
 
 void HeaderPrinter::printShape(const Value &value, const Twine &name) {
@@ -145,10 +158,13 @@ void HeaderPrinter::print(const Artifact &artifact) {
         "model.\n\n"
      << kRuntimeApi << "\n#ifndef " << guard << "\n#define " << guard << "\n\n";
   printSizes(artifact);
-  for (auto [index, value] : llvm::enumerate(artifact.arguments))
-    printValue(value, "argument" + std::to_string(index));
-  for (auto [index, value] : llvm::enumerate(artifact.results))
-    printValue(value, "result" + std::to_string(index));
+  printSignature(artifact.entries.front(), "");
+  for (size_t index = 1; index < artifact.entries.size(); ++index) {
+    os << '\n';
+    define("ENTRY" + Twine(index), quoteForC(artifact.entries[index].name));
+    printSignature(artifact.entries[index],
+                   "entry" + std::to_string(index) + "_");
+  }
   os << "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
      << "/// For memplanModelLoad.\nextern const MemPlanProgram " << prefix
      << "_program;\n#ifdef __cplusplus\n}\n#endif\n\n#endif // " << guard
@@ -183,10 +199,10 @@ void HeaderPrinter::printObject(const HostProgram &program,
     define(StringRef(name).upper() + "_OFFSET", place.offset);
   };
   for (auto [index, value, place] :
-       llvm::enumerate(program.artifact.arguments, arguments))
+       llvm::enumerate(program.artifact.entries.front().arguments, arguments))
     printPlaced(value, "argument" + std::to_string(index), place);
   for (auto [index, value, place] :
-       llvm::enumerate(program.artifact.results, results))
+       llvm::enumerate(program.artifact.entries.front().results, results))
     printPlaced(value, "result" + std::to_string(index), place);
   os << '\n';
   for (auto [index, kind] : llvm::enumerate(kObjectErrors)) {

@@ -22,6 +22,7 @@
 #include "llvm/Support/Path.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 
 using namespace llvm;
 using namespace memplan;
@@ -57,7 +58,6 @@ static std::string renderProgram(StringRef symbol, StringRef artifactPath) {
 \symbol:
   .endr
   .quad .Lbegin, .Lend - .Lbegin, {3}
-  .section .note.GNU-stack, "", %progbits
 )",
                  escaped, symbol, kProgramSymbol, runtime::kHostEntryName);
 }
@@ -95,23 +95,25 @@ private:
 static Expected<std::unique_ptr<MemoryBuffer>>
 buildLibrary(const Artifact &artifact, StringRef hostObject, StringRef prefix) {
   std::string symbol = (prefix + "_program").str();
-  std::string container, object, program, exports, library, log;
+  std::string container, object, program, exports, library;
   ScratchFiles scratch;
   if (Error error =
           scratch.add(container, "", runtime::writeArtifact(artifact)))
     return error;
-  std::string assembly = renderProgram(symbol, container);
+  std::string assembled;
+  if (Error error =
+          assemble(renderProgram(symbol, container)).moveInto(assembled))
+    return error;
   std::string script = "{ global: memplan[A-Z]*; " + symbol + "; local: *; };";
   const std::tuple<std::string &, StringRef, StringRef> files[] = {
       {object, ".o", hostObject},
-      {program, ".s", assembly},
+      {program, ".o", assembled},
       {exports, ".map", script},
-      {library, ".so", ""},
-      {log, ".log", ""}};
+      {library, ".so", ""}};
   for (auto [path, suffix, bytes] : files)
     if (Error error = scratch.add(path, suffix, bytes))
       return error;
-  if (Error error = linkWithRuntime({object, program}, exports, library, log))
+  if (Error error = linkWithRuntime({object, program}, exports, library))
     return error;
   return readFile(library, INT32_MAX);
 }
@@ -196,11 +198,14 @@ Expected<LoadedLibrary> memplan::loadLibrary(StringRef path) {
     return refuse("[bad-artifact] the library is damaged: " +
                   toString(object.takeError()));
 
-  // Given a bare name, dlopen would search the system's folders.
   SmallString<256> absolute(path);
   if (std::error_code code = sys::fs::make_absolute(absolute))
     return createFileError(path, code);
-  void *library = dlopen(absolute.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // Given a name that it knows, dlopen would not see that the file is new. The
+  // descriptor stays open, so that its name is never given again.
+  std::string unique = formatv("/proc/self/fd/{0}",
+                               open(absolute.c_str(), O_RDONLY | O_CLOEXEC));
+  void *library = dlopen(unique.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!library)
     return refuse(Twine("[bad-artifact] ") + dlerror());
   const auto *program =

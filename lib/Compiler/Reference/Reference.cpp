@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
@@ -39,6 +40,8 @@ static LogicalResult convertMostOfTosa(ModuleOp module) {
 }
 
 static LogicalResult lowerForInterpreter(ModuleOp module) {
+  // Conversions fold, and upstream folds away a pad that only shifts.
+  module.walk([](tensor::PadOp pad) { pad.setNofold(true); });
   PassManager before(module.getContext()), after(module.getContext());
   before.addPass(createTosaToMLProgram());
   before.addNestedPass<func::FuncOp>(createTosaToSCFPass());

@@ -12,6 +12,8 @@
 #include "Transforms/Bufferize/Decompose.h"
 #include "Transforms/Bufferize/Prepare.h"
 #include "Transforms/Bufferize/Simplify.h"
+#include "Transforms/Bufferize/State.h"
+#include "Transforms/Bufferize/TMTensor.h"
 #include "Transforms/Bufferize/Tosa.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Shrink.h"
@@ -96,45 +98,13 @@ static void protectArguments(func::FuncOp function) {
   }
 }
 
-/// Has a result be written to each donated argument that is otherwise only
-/// read. One-Shot allocates it after all, should that not be safe.
 static void offerDonations(func::FuncOp function) {
-  if (!function.getBody().hasOneBlock())
-    return;
-  for (BlockArgument argument : function.getArguments()) {
-    auto type = dyn_cast<RankedTensorType>(argument.getType());
-    auto isWritten = [](OpOperand &use) {
-      auto update = dyn_cast<DestinationStyleOpInterface>(use.getOwner());
-      return update && update.isDpsInit(&use);
-    };
-    if (!type || !kDonatedAttr.isSet(function, argument.getArgNumber()) ||
-        llvm::any_of(argument.getUses(), isWritten))
-      continue;
-    for (Value result : function.front().back().getOperands()) {
-      auto op = result.getDefiningOp<linalg::LinalgOp>();
-      if (!op || result.getType() != type)
-        continue;
-      OpOperand *init = op.getTiedOpOperand(cast<OpResult>(result));
-      auto isDoneBy = [&](OpOperand &use) {
-        if (use.getOwner() == op)
-          return op.getMatchingIndexingMap(&use) ==
-                 op.getMatchingIndexingMap(init);
-        return function.front()
-            .findAncestorOpInBlock(*use.getOwner())
-            ->isBeforeInBlock(op);
-      };
-      // Dynamic sizes are equal only if the op itself says so.
-      if (op.payloadUsesValueFromOperand(init) ||
-          !op.getMatchingIndexingMap(init).isPermutation() ||
-          isa<BlockArgument>(init->get()) ||
-          !llvm::all_of(argument.getUses(), isDoneBy) ||
-          !(type.hasStaticShape() ||
-            llvm::is_contained(op->getOperands(), argument)))
-        continue;
-      init->set(argument);
-      break;
-    }
-  }
+  for (BlockArgument argument : function.getArguments())
+    if (function.getBody().hasOneBlock() &&
+        kDonatedAttr.isSet(function, argument.getArgNumber()))
+      (void)llvm::any_of(
+          function.front().back().getOperands(),
+          [&](Value result) { return offerStorage(argument, result); });
 }
 
 static LogicalResult checkBufferizable(ModuleOp module) {
@@ -182,8 +152,9 @@ struct Bufferize : memplan::impl::BufferizePassBase<Bufferize> {
     addLiftingPasses(pm);
     addBufferPasses(pm);
     pm.getDependentDialects(registry);
-    registry.insert<MemPlanDialect, affine::AffineDialect,
-                    complex::ComplexDialect, ml_program::MLProgramDialect>();
+    registry
+        .insert<MemPlanDialect, affine::AffineDialect, complex::ComplexDialect,
+                math::MathDialect, ml_program::MLProgramDialect>();
   }
 
   void runOnOperation() override {
@@ -204,7 +175,7 @@ struct Bufferize : memplan::impl::BufferizePassBase<Bufferize> {
 } // namespace
 
 LogicalResult Bufferize::convertToBuffers(ModuleOp module) {
-  if (failed(convertGlobals(module)))
+  if (failed(convertTMTensorOps(module)))
     return failure();
   if (findOp(module, branchesOnTensors) && failed(runPasses(addLiftingPasses)))
     return failure();
@@ -212,6 +183,9 @@ LogicalResult Bufferize::convertToBuffers(ModuleOp module) {
   if (failed(runPasses(addLinalgPasses)))
     return failure();
   simplify(module);
+  llvm::StringSet<> state = gatherStateAccesses(module);
+  if (failed(convertGlobals(module)))
+    return failure();
   expandSplats(module);
   if (failed(checkBufferizable(module)))
     return failure();
@@ -235,6 +209,9 @@ LogicalResult Bufferize::convertToBuffers(ModuleOp module) {
     shortenReshapes(function);
     raiseLoads(function);
   }
+  if (!state.empty())
+    simplify(module);
+  keepStateInPlace(module, state);
   return success();
 }
 

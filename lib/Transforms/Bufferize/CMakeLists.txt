@@ -6,6 +6,8 @@ add_memplan_library(MemPlanBufferize
   Prepare.cpp
   RaiseLoads.cpp
   Simplify.cpp
+  State.cpp
+  TMTensor.cpp
   Tosa.cpp
   MLIR LINK
   MemPlanAnalysis

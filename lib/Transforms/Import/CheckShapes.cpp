@@ -9,6 +9,7 @@
 #include "Analysis/Sizes.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Plan.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -43,12 +44,15 @@ private:
   void checkLoops(linalg::LinalgOp op);
   void checkDims(Operation *op, Value lhs, Value rhs);
   void checkExpansion(memref::ExpandShapeOp op);
+  void checkSliceOfState(memref::SubViewOp op);
 
   Sizes sizes;
   OpBuilder entry;
   Sizes::Built builtOnEntry;
   /// The differences that are zero once the entry's checks have passed.
   std::set<Size> checked;
+  /// The room behind a slice, and its offset.
+  std::set<std::pair<Size, Size>> checkedSlices;
 };
 
 struct CheckShapesPass : memplan::impl::CheckShapesPassBase<CheckShapesPass> {
@@ -127,6 +131,60 @@ void ShapeChecker::checkExpansion(memref::ExpandShapeOp op) {
   }
 }
 
+/// Whether `buffer` outlives the call, and holds what the next one starts from.
+static bool isState(Value buffer) {
+  if (auto argument = dyn_cast<BlockArgument>(buffer))
+    return kDonatedAttr.isSet(
+        cast<FunctionOpInterface>(argument.getOwner()->getParentOp()),
+        argument.getArgNumber());
+  return buffer.getDefiningOp<memref::GetGlobalOp>();
+}
+
+/// A position past a cache is refused as soon as it is known, and so before any
+/// other cache is written at it.
+void ShapeChecker::checkSliceOfState(memref::SubViewOp op) {
+  Block *block = entry.getBlock();
+  if (op->getBlock() != block || !isState(op.getSource()))
+    return;
+  for (auto [dim, offset, size, stride] : llvm::enumerate(
+           op.getMixedOffsets(), op.getMixedSizes(), op.getStaticStrides())) {
+    Size room =
+        sizes.getDim(op.getSource(), dim) - sizes.get(offset) - sizes.get(size);
+    if (stride != 1 ||
+        (sizes.getRange(room).least >= 0 &&
+         sizes.getRange(sizes.get(offset)).least >= 0) ||
+        !checkedSlices.emplace(room, sizes.get(offset)).second)
+      continue;
+    Operation *last = nullptr;
+    for (OpFoldResult part : {offset, size})
+      if (Operation *own =
+              isa<Value>(part) ? cast<Value>(part).getDefiningOp() : nullptr;
+          own && (!last || last->isBeforeInBlock(own)))
+        last = own;
+    ImplicitLocOpBuilder builder(op.getLoc(),
+                                 last ? last->getNextNode() : &block->front());
+    auto build = [&](OpFoldResult part) {
+      return getValueOrCreateConstantIndexOp(builder, op.getLoc(), part);
+    };
+    auto isAtMost = [&](Value lhs, Value rhs) {
+      return arith::CmpIOp::create(builder, arith::CmpIPredicate::ule, lhs,
+                                   rhs);
+    };
+    Value extent =
+        build(memref::getMixedSize(builder, op.getLoc(), op.getSource(), dim));
+    Value left = arith::SubIOp::create(builder, extent, build(offset));
+    ++added;
+    cf::AssertOp::create(
+        builder,
+        arith::AndIOp::create(builder, isAtMost(build(offset), extent),
+                              isAtMost(build(size), left)),
+        llvm::formatv(
+            "[out-of-bounds] a position is outside dimension {0} of {1}", dim,
+            op.getSource().getType())
+            .str());
+  }
+}
+
 void ShapeChecker::check(Operation *op) {
   TypeSwitch<Operation *>(op)
       .Case([&](linalg::LinalgOp structured) { checkLoops(structured); })
@@ -134,6 +192,7 @@ void ShapeChecker::check(Operation *op) {
         checkDims(op, copy.getSource(), copy.getTarget());
       })
       .Case([&](memref::CastOp view) { checkDims(op, view.getSource(), view); })
+      .Case([&](memref::SubViewOp view) { checkSliceOfState(view); })
       .Case([&](memref::ExpandShapeOp view) { checkExpansion(view); });
 }
 

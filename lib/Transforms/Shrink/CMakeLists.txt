@@ -8,6 +8,7 @@ add_memplan_library(MemPlanShrink
   Recompute.cpp
   Reorder.cpp
   Shrink.cpp
+  SkipRows.cpp
   Split.cpp
   Uniform.cpp
   WriteThrough.cpp

@@ -36,6 +36,9 @@ bool pruneOutputs(BlockSteps &blockSteps, const Tradeoff &);
 
 /// Leaves out the parts of results that nothing reads.
 bool pruneUnread(BlockSteps &blockSteps, const Tradeoff &);
+/// Has a select over all of a cache run only on the rows that it changes.
+bool skipUnchangedRows(BlockSteps &blockSteps, const Tradeoff &);
+
 /// Stores images with their channels innermost, as vector code wants them.
 bool putChannelsLast(BlockSteps &blockSteps, const Tradeoff &);
 /// Has the readers of a transpose, broadcast, copy or fill read its source.

@@ -8,7 +8,7 @@
 // RUN: not memplan-opt %t/empty.mlir --memplan-declare-pools=granule=0 2>&1 | FileCheck %s -DE='[invalid-alignment] pool @workspace has a granule of 0'
 // RUN: not memplan-opt %t/empty.mlir --memplan-declare-pools=base=-1 2>&1 | FileCheck %s -DE='[invalid-size] pool @workspace has a negative base of -1'
 // RUN: not memplan-opt %t/empty.mlir --memplan-declare-pools=address-max=8EiB 2>&1 | FileCheck %s -DE='[arithmetic-overflow] the address-max of 8EiB is above'
-// RUN: not memplan-opt %t/empty.mlir --memplan-declare-pools=base=low 2>&1 | FileCheck %s -DE='expected base to be a size'
+// RUN: not memplan-opt %t/empty.mlir --memplan-declare-pools=base=low 2>&1 | FileCheck %s -DE='base=low is not a size'
 // RUN: not memplan-opt %t/empty.mlir --memplan-declare-pools=target=sm_1 2>&1 | FileCheck %s -DE='unknown target'
 // CHECK: error: [[E]]
 

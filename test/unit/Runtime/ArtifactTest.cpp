@@ -22,8 +22,8 @@ static void reseal(std::string &bytes) {
 
 static Artifact makeFullArtifact() {
   Artifact artifact = makeBusyModel(false).artifact;
-  artifact.arguments[0].donated = true;
-  artifact.results[0].aliasedArgument = 0;
+  artifact.entries[0].arguments[0].donated = true;
+  artifact.entries[0].results[0].aliasedArgument = 0;
   artifact.workspace.base = 75;
   artifact.weightsFile = {"model.weights", 12, 34};
   artifact.modules[0].bitcode = std::string("bitcode");
@@ -37,10 +37,10 @@ TEST(Artifact, KeepsItsFields) {
   std::string bytes = writeArtifact(makeFullArtifact());
   Artifact read = take(readArtifact(bytes));
   EXPECT_EQ(writeArtifact(read), bytes);
-  EXPECT_EQ(describeType(read.arguments[0]), "f32[?<=8]");
-  EXPECT_TRUE(read.arguments[0].donated);
-  EXPECT_TRUE(read.arguments[1].scalar);
-  EXPECT_EQ(read.results[0].aliasedArgument, 0);
+  EXPECT_EQ(describeType(read.entries[0].arguments[0]), "f32[?<=8]");
+  EXPECT_TRUE(read.entries[0].arguments[0].donated);
+  EXPECT_TRUE(read.entries[0].arguments[1].scalar);
+  EXPECT_EQ(read.entries[0].results[0].aliasedArgument, 0);
   EXPECT_EQ(read.workspace.base, 75);
   EXPECT_EQ(read.weightsFile->checksum, 34U);
   EXPECT_EQ(read.modules[0].cubins[0].image.get(), "cubin");
@@ -63,10 +63,10 @@ TEST(Artifact, RefusesEveryChangedByteAndEveryTruncation) {
 
 TEST(Artifact, RefusesANewerVersion) {
   std::string bytes = writeArtifact({});
-  bytes[8] = 2;
+  bytes[8] = 99;
   EXPECT_EQ(readArtifact(bytes).status().getMessage(),
-            "[bad-artifact] the model has format version 2, and this runtime "
-            "reads version 1; use a newer runtime");
+            "[bad-artifact] the model has format version 99, and this runtime "
+            "reads up to version 2; use a newer runtime");
 }
 
 TEST(Artifact, DoesNotTrustLengthsUnderAGoodChecksum) {
@@ -87,9 +87,11 @@ TEST(Artifact, RefusesFieldsThatMakeNoSense) {
       {[](Artifact &a) { a.workspace.alignment = 0; }, "workspace"},
       {[](Artifact &a) { a.staging.bytes = -1; }, "host pool"},
       {[](Artifact &a) { a.kernels[1].module = 1; }, "kernel 'scale'"},
-      {[](Artifact &a) { a.results[0].aliasedArgument = 1; }, "result"},
-      {[](Artifact &a) { a.arguments[1].elementBytes = 17; }, "argument 's'"},
-      {[](Artifact &a) { a.arguments[0].shape[0].size = INT64_MAX; },
+      {[](Artifact &a) { a.entries[0].results[0].aliasedArgument = 1; },
+       "result"},
+      {[](Artifact &a) { a.entries[0].arguments[1].elementBytes = 17; },
+       "argument 's'"},
+      {[](Artifact &a) { a.entries[0].arguments[0].shape[0].size = INT64_MAX; },
        "argument"},
       {[](Artifact &a) { a.weightsFile->name = "../other"; }, "weights file"}};
   for (auto [damage, text] : cases) {

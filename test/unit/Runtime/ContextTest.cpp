@@ -153,7 +153,7 @@ TEST_F(ContextTest, GrowingShapesDoNotPileUpMemory) {
 }
 
 TEST_F(ContextTest, GrowingAllocationsInALoopShareBlocks) {
-  add.artifact.results.clear();
+  add.artifact.entries[0].results.clear();
   add.entry = [](MemPlanHostFrame *frame) {
     for (int64_t bytes = 1024; bytes <= 2048; ++bytes)
       frame->calls->release(frame, frame->calls->allocate(frame, bytes, 16));

@@ -52,7 +52,7 @@ TEST_F(DeploymentTest, ChecksTheCallersWorkspace) {
 
 TEST_F(DeploymentTest, PadsItsOwnWorkspaceToTheBase) {
   add.artifact.workspace = {32, 1000, 2075};
-  add.artifact.results.clear();
+  add.artifact.entries[0].results.clear();
   add.entry = [](MemPlanHostFrame *frame) {
     EXPECT_EQ(reinterpret_cast<uintptr_t>(frame->workspace) % 1000, 75U);
     frame->calls->fill(frame, frame->workspace, 0, 1, 32);
@@ -106,11 +106,11 @@ TEST_F(DeploymentTest, RefusesTheWrongDevice) {
 }
 
 TEST_F(DeploymentTest, GivesARealDriverTheCubinOrElsePtx) {
-  static std::string image;
+  static std::string images;
   Driver real = getTestDriver();
   real.simulator = nullptr;
   real.moduleLoadData = [](cu::Module *, const void *given) {
-    image = static_cast<const char *>(given);
+    images += static_cast<const char *>(given);
     return cu::Result::InvalidImage;
   };
   auto loadFor = [&](const char *chip) {
@@ -120,9 +120,9 @@ TEST_F(DeploymentTest, GivesARealDriverTheCubinOrElsePtx) {
   EXPECT_FAILURE(loadFor("sm_80"), "neither PTX nor a cubin for sm_90");
   add.artifact.modules[0].ptx = std::string("ptx");
   EXPECT_FAILURE(loadFor("sm_80"), "cuModuleLoadData returned");
-  EXPECT_EQ(image, "ptx");
+  EXPECT_EQ(std::exchange(images, ""), "ptx");
   EXPECT_FALSE(loadFor("sm_90").ok());
-  EXPECT_EQ(image, "cubin");
+  EXPECT_EQ(images, "cubinptx");
 }
 
 TEST_F(DeploymentTest, RunsOnceOnEitherDevice) {

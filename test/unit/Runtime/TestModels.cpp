@@ -18,10 +18,8 @@ static std::string toBytes(const Floats &values) {
 
 static Artifact makeArtifact() {
   Value vector{"", "f32", 4, {{kDynamic, kMaxLength}}, 16};
-  return {.entry = "main",
+  return {.entries = {{"main", {vector, vector}, {vector}}},
           .target = "sm_90",
-          .arguments = {vector, vector},
-          .results = {vector},
           .workspace = {kMaxVectorBytes, 16},
           .weights = toBytes(Floats(kMaxLength, 100)),
           .modules = {{.name = "kernels", .bitcode = std::string("any")}},
@@ -132,10 +130,11 @@ static void runBusy(MemPlanHostFrame *frame) {
 TestModel test::makeBusyModel(bool replayable) {
   TestModel model{makeArtifact(), replayable ? runBusy<true> : runBusy<false>};
   Artifact &artifact = model.artifact;
-  artifact.arguments[1] = {"s", "f32", 4, {}, 4, /*scalar=*/true};
+  artifact.entries[0].arguments[1] = {"s", "f32", 4, {}, 4, /*scalar=*/true};
   artifact.workspace = {384, 512};
   artifact.staging = {kMaxVectorBytes, 16};
-  artifact.state = toBytes(Floats(kMaxLength, 0));
+  artifact.state = toBytes(Floats(kMaxLength / 2, 0));
+  artifact.stateBytes = kMaxVectorBytes;
   artifact.modules[0].constants = {{"factor", toBytes({1})}};
   artifact.modules[0].isWritten = true;
   artifact.kernels[kScale].sharedBytes = 65536;

@@ -153,6 +153,7 @@ TEST_F(TensorCopyTest, AWrongByteCountIsADeadlock) {
 TEST_F(TensorCopyTest, AStoreClipsAndMustBeWaitedFor) {
   std::string store = R"(
     call void @llvm.memset.p3.i32(ptr addrspace(3) @shared, i8 0, i32 1024, i1 false)
+    call void @llvm.nvvm.fence.proxy.async()
     call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.2d(ptr addrspace(3) @shared, ptr %map, i32 36, i32 9, i64 0, i1 false)
     call void @llvm.nvvm.cp.async.bulk.commit.group()
   )";

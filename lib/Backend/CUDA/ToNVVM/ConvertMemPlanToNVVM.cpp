@@ -22,36 +22,19 @@ using namespace memplan;
 /// Generated kernels load this many bytes at once from arguments and results.
 static constexpr int64_t kBufferAlignment = 16;
 
-static FailureOr<SmallVector<func::FuncOp>> findEntries(ModuleOp module,
-                                                        StringRef name) {
-  llvm::Expected<func::FuncOp> entry = findEntry(module, name);
-  if (entry)
-    return SmallVector<func::FuncOp>{*entry};
-  std::string why = toString(entry.takeError());
+/// Where none is named, and none stands out, every public function is one.
+static FailureOr<SmallVector<func::FuncOp>> chooseEntries(ModuleOp module,
+                                                          StringRef name) {
+  auto entries = findEntries(module, name);
+  if (entries)
+    return *entries;
+  std::string why = toString(entries.takeError());
   if (!name.empty())
     return emitError(module.getLoc()) << why;
   return SmallVector<func::FuncOp>(llvm::make_filter_range(
       module.getOps<func::FuncOp>(), [](func::FuncOp function) {
         return function.isPublic() && !function.isExternal();
       }));
-}
-
-static LogicalResult createHostEntries(HostBuilder &builder, ModuleOp module,
-                                       ArrayRef<func::FuncOp> entries,
-                                       runtime::Artifact &artifact) {
-  std::vector<runtime::Artifact> signatures(entries.size(), artifact);
-  for (auto [entry, signature] : llvm::zip(entries, signatures))
-    if (failed(describeSignature(entry, kBufferAlignment, signature)))
-      return failure();
-  if (failed(passFrame(module)))
-    return failure();
-  for (auto [entry, signature] : llvm::zip(entries, signatures))
-    createHostEntry(builder, entry, signature,
-                    runtime::kHostEntryName +
-                        (entries.size() > 1 ? "_" + signature.entry : ""));
-  if (entries.size() == 1)
-    artifact = signatures.front();
-  return success();
 }
 
 static LogicalResult lowerHost(HostBuilder &builder, ModuleOp module,
@@ -86,7 +69,7 @@ static void extractExternalKernels(std::vector<Kernel> &kernels,
 
 FailureOr<GPUProgram> memplan::convertToNVVM(ModuleOp module, const Chip &chip,
                                              StringRef entry, PassRunner run) {
-  FailureOr<SmallVector<func::FuncOp>> entries = findEntries(module, entry);
+  FailureOr<SmallVector<func::FuncOp>> entries = chooseEntries(module, entry);
   if (failed(entries) || failed(checkIsPlaced(module)) ||
       failed(simplifyBufferOps(module, run)))
     return failure();
@@ -99,8 +82,10 @@ FailureOr<GPUProgram> memplan::convertToNVVM(ModuleOp module, const Chip &chip,
   program.artifact.target = chip.name;
   HostBuilder builder(module);
   prepareParameters(builder, module, *kernels, *entries);
-  if (failed(createHostEntries(builder, module, *entries, program.artifact)))
+  if (failed(describeEntries(*entries, kBufferAlignment, program.artifact)) ||
+      failed(passFrame(module)))
     return failure();
+  createHostEntry(builder, *entries, program.artifact);
   for (Kernel &kernel : *kernels) {
     passAssertionFlag(builder, kernel);
     program.artifact.kernels.push_back(describeKernel(kernel, chip));

@@ -1,11 +1,10 @@
 //===- SolveResult.cpp - What to say about a solved problem ---------------===//
 
-#include "SolveResult.h"
+#include "Compiler/SolveResult.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace memplan;
-using namespace memplan::tool;
 using llvm::formatv;
 
 static constexpr size_t kMaxListedBuffers = 12;
@@ -160,4 +159,31 @@ Plan SolveResult::toPlan() const {
             .optimal = solution.optimal};
   plan.pools.push_back(std::move(pool));
   return plan;
+}
+
+PoolRules memplan::getRules(const PlanOptions &options) {
+  return {.format = {options.addressMax.value_or(kMaxBytes)},
+          .granule = options.granule.value_or(1),
+          .base = options.base.value_or(0),
+          .capacity = options.capacity,
+          .capacityKind = Kind::DeploymentCapacityExceeded};
+}
+
+SolveResult SolveResult::of(solver::Problem problem, const PlanOptions &options,
+                            solver::Options how) {
+  PoolRules rules = getRules(options);
+  problem.granule = rules.granule;
+  problem.base = rules.base;
+  problem.capacity = std::clamp<int64_t>(rules.format.maxAddress - rules.base,
+                                         0, rules.capacity.value_or(kMaxBytes));
+  how.effort = options.effort == Effort::Default ? solver::Effort::Default
+               : options.effort == Effort::Max   ? solver::Effort::Max
+                                                 : solver::Effort::Fast;
+  SolveResult result{std::move(problem), rules};
+  how.onProgress = [&, goesOn = how.onProgress](const solver::Progress &now) {
+    result.wasStopped = goesOn && !goesOn(now);
+    return !result.wasStopped;
+  };
+  result.solution = solver::solve(result.problem, how);
+  return result;
 }
