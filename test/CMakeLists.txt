@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED CONFIG)
 add_subdirectory(unit)
 
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Python REQUIRED COMPONENTS Interpreter)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 configure_file(docs/lit.site.cfg.py.in docs/lit.site.cfg.py @ONLY)
 find_program(MEMPLAN_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -26,17 +27,18 @@ if Path(config.cuda_dir, "bin/ptxas").is_file():
             config.available_features.add(feature)
 if config.corpus_dir and Path(config.corpus_dir).is_dir():
     config.available_features.add("corpus")
-# Debian's NumPy serves only Debian's Python, which need not be the first on the PATH.
-for python in (config.python, "/usr/bin/python3"):
-    if subprocess.run([python, "-c", "import numpy"], capture_output=True).returncode == 0:
-        config.available_features.add("numpy")
-        config.substitutions.append(("%numpy", python))
-        break
-# Groups that download or take long run on request: lit --param groups=pytorch,browser
+if subprocess.run([config.python, "-c", "import numpy"], capture_output=True).returncode == 0:
+    config.available_features.add("numpy")
+if any(Path(config.build_dir, "memplan").glob("_native*.so")):
+    config.available_features.add("python-package")
+if all(map(shutil.which, ("qemu-system-arm", "qemu-system-riscv32"))):
+    config.available_features.add("qemu")
+# Groups that download or take long run on request: lit --param groups=boards,browser
 config.available_features.update(filter(None, lit_config.params.get("groups", "").split(",")))
 
 config.environment["PATH"] = os.pathsep.join([*path, os.environ["PATH"]])
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["PYTHONPATH"] = config.build_dir
 for name, value in os.environ.items():
     if name == "HOME" or name.startswith(("CCACHE_", "HF_", "SSL_CERT_")):
         config.environment[name] = value

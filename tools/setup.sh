@@ -3,10 +3,12 @@
 
 BUILD_PACKAGES=(
   ccache clang-22 cmake git libboost-context-dev libclang-rt-22-dev libgmock-dev
-  libgtest-dev libmlir-22-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools
-  mlir-22-tools ninja-build python3 python3-numpy zlib1g-dev
+  libgtest-dev liblld-22-dev libmlir-22-dev libzstd-dev lld-22 llvm-22-dev
+  llvm-22-tools mlir-22-tools ninja-build python3 python3-dev python3-venv
+  zlib1g-dev
 )
-LINT_PACKAGES=(clang-format-22 clang-tidy-22 python3-venv shellcheck)
+TEST_PACKAGES=(qemu-system-arm qemu-system-misc)
+LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck)
 CUDA_PACKAGES=(
   cuda-version=13.0 cuda-nvcc-tools cuda-cudart-dev_linux-64 cuda-cuobjdump
   cuda-nvdisasm
@@ -52,7 +54,7 @@ find_or_fetch_cuda() {
 }
 
 install_python_tools() {
-  local wanted=tools/lint/requirements.txt
+  local wanted=tools/requirements.txt
   cmp -s "$wanted" "$VENV/requirements.txt" && return
   python3 -m venv "$VENV"
   "$VENV/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted"

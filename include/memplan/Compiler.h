@@ -129,6 +129,8 @@ struct Execution {
   std::string profileTable, profileTrace;
   /// With `repeat`: the time of each run.
   std::vector<double> seconds;
+  /// What the target's DMA would have moved, as counted in the first run.
+  int64_t transferredBytes = 0;
 };
 
 /// For the functions of memplan/Runtime/Runtime.h. The caller destroys both.

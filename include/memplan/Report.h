@@ -92,6 +92,7 @@ struct PlannedGroup {
   /// The rows that one trip hands to the next.
   int64_t carriedBytes = 0;
   std::string location;
+  int64_t transferredBytes = 0;
 };
 
 /// How the workspace follows the size of every dynamic dimension.
@@ -119,7 +120,9 @@ struct Plan {
   int64_t stateBytes = 0, multiplyAdds = 0, extraMultiplyAdds = 0;
   /// Each of these is there only where it applies, and is known.
   std::optional<int64_t> launches, workspaceBytesAtSize, transferredBytes;
-  std::optional<int64_t> stackBytes, codeBytes;
+  std::optional<int64_t> leastTransferredBytes, cycles, stackBytes, codeBytes;
+  /// Pairs of extra multiply-adds, and the live bytes that they would reach.
+  std::vector<std::pair<int64_t, int64_t>> recomputeCurve;
   std::optional<Scaling> scaling;
   std::vector<PlannedGroup> groups;
 

@@ -80,6 +80,16 @@ struct PoolDescription {
   /// The memref memory space; zero is the default one.
   int64_t space = 0;
   PoolRules rules;
+  /// Whether ops may read and write it, where that is not so of all.
+  bool isCompute = false;
+  /// Of accessing a byte, beside other pools'.
+  std::optional<int64_t> cost;
+};
+
+/// What moves data to and from the pools that ops use. Limits are in bytes.
+struct DmaEngine {
+  int64_t bytesPerCycle = 8, latency = 0;
+  int64_t maxBytes = kMaxBytes, maxRank = kMaxBytes, maxStride = kMaxBytes;
 };
 
 /// What a program is planned for.
@@ -88,6 +98,11 @@ struct Target {
   std::vector<PoolDescription> pools;
   /// The chip that runs its kernels. Null if it has no CUDA kernels.
   const Chip *chip = nullptr;
+  std::optional<DmaEngine> dma;
+  /// Tiles in the compute pools have sizes that are multiples of this.
+  int64_t tileMultiple = 1;
+
+  bool hasComputePools() const;
 };
 
 /// Finds `cpu` or a chip by name, or reads a file whose name ends in `.json`.

@@ -29,7 +29,7 @@ using namespace mlir;
 using namespace memplan;
 
 bool memplan::isToken(Type type) {
-  return isa<gpu::AsyncTokenType, async::TokenType, async::ValueType,
+  return isa<TokenType, gpu::AsyncTokenType, async::TokenType, async::ValueType,
              nvgpu::DeviceAsyncTokenType>(type);
 }
 
@@ -38,7 +38,7 @@ bool memplan::isAsynchronous(Operation *op) {
     return device.getAsyncToken() != nullptr;
   if (startsForeignWork(op))
     return true;
-  return isa<async::ExecuteOp, async::CallOp, memref::DmaStartOp,
+  return isa<DmaStartOp, async::ExecuteOp, async::CallOp, memref::DmaStartOp,
              affine::AffineDmaStartOp, nvgpu::DeviceAsyncCopyOp,
              nvgpu::DeviceAsyncCreateGroupOp, nvgpu::TmaAsyncLoadOp,
              nvgpu::TmaAsyncStoreOp>(op);
@@ -48,7 +48,7 @@ bool memplan::isAsynchronous(Operation *op) {
 static bool isWait(Operation *op) {
   if (auto wait = dyn_cast<nvgpu::DeviceAsyncWaitOp>(op))
     return wait.getNumGroups().value_or(0) == 0;
-  return isa<async::AwaitOp>(op) ||
+  return isa<DmaWaitOp, async::AwaitOp>(op) ||
          (isa<gpu::AsyncOpInterface, AsyncOpInterface>(op) &&
           !isAsynchronous(op));
 }
@@ -62,7 +62,7 @@ static SmallVector<Value> getDependencies(Operation *op) {
 }
 
 static bool mayTouchMemory(Operation *op) {
-  return !isa<gpu::WaitOp, async::AwaitOp, async::AwaitAllOp>(op) &&
+  return !isa<DmaWaitOp, gpu::WaitOp, async::AwaitOp, async::AwaitAllOp>(op) &&
          !hasSingleEffect<MemoryEffects::Allocate>(op) &&
          (op->getNumRegions() != 0 || !isMemoryEffectFree(op));
 }

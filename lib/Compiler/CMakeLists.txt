@@ -11,6 +11,7 @@ add_memplan_library(MemPlanCompiler
   Parse.cpp
   SolveResult.cpp
   Steps.cpp
+  TMTensor.cpp
   Values.cpp
   MLIR LINK
   MemPlanPackaging

@@ -5,6 +5,7 @@
 #include "Compiler/Reference/Reference.h"
 #include "Compiler/Steps.h"
 #include "Compiler/Values.h"
+#include "Pipelines/Stages.h"
 #include "Support/Arrays/Compare.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -15,12 +16,13 @@ using namespace memplan;
 static LogicalResult runWithoutReuse(CheckRequest &request,
                                      const Device &device,
                                      std::vector<Output> &expected) {
-  PlanOptions options{.target = request.options.target,
-                      .entry = request.options.entry,
-                      .effort = Effort::Fast,
-                      .shrink = ShrinkLevel::None,
-                      .cpu = "native",
-                      .reuseLimit = 0};
+  PlanOptions options{
+      .target = targetsGPU(request.options) ? request.options.target : "cpu",
+      .entry = request.options.entry,
+      .effort = Effort::Fast,
+      .shrink = ShrinkLevel::None,
+      .cpu = "native",
+      .reuseLimit = 0};
   MLIRContext *context = request.source.getContext();
   ScopedDiagnosticHandler onlyErrors(context, [](Diagnostic &message) {
     return success(message.getSeverity() != DiagnosticSeverity::Error);

@@ -114,7 +114,8 @@ Expected<Execution> Device::run(const LoadedModel &model,
         {getElementType(value), array.shape, std::move(array.bytes)});
   return Execution{collectOutputs(model.getSignature(), std::move(results),
                                   std::move(arguments)),
-                   done.profileTable, done.profileTrace, done.seconds};
+                   done.profileTable, done.profileTrace, done.seconds,
+                   done.transferredBytes};
 }
 
 Expected<RuntimeHandles> Device::share(const LoadedModel &model) const {

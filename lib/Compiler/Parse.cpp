@@ -1,6 +1,7 @@
 //===- Parse.cpp - Reading a model, with help where that fails ------------===//
 
 #include "Compiler/Steps.h"
+#include "Compiler/TMTensor.h"
 #include "Support/Nesting.h"
 #include "memplan/Pipelines.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -96,7 +97,8 @@ memplan::parseModel(const std::shared_ptr<llvm::SourceMgr> &sources,
     return failure();
   });
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
-  if (!module)
+  explained = true;
+  if (!module || failed(convertTMTensorOps(*module)))
     return diagnosed();
   return module;
 }

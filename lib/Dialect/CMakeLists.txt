@@ -4,6 +4,7 @@ add_memplan_library(MemPlanDialect
   DescriptorOps.cpp
   Diagnostics.cpp
   Dialect.cpp
+  DmaOps.cpp
   ForeignOps.cpp
   GroupOps.cpp
   Kernels.cpp

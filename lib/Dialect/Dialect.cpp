@@ -50,7 +50,7 @@ void MemPlanDialect::initialize() {
 #define GET_ATTRDEF_LIST
 #include "memplan/Dialect/Attributes.cpp.inc"
       >();
-  addTypes<TextureType>();
+  addTypes<TextureType, TokenType>();
   addOperations<
 #define GET_OP_LIST
 #include "memplan/Dialect/Ops.cpp.inc"

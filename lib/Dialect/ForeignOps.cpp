@@ -41,3 +41,13 @@ bool memplan::hasForeignAttributes(Operation *op) {
     return !attribute.getName().strref().starts_with("linalg.");
   });
 }
+
+bool memplan::computesOnBuffers(Operation *op) {
+  if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
+    return false;
+  if (!isForeign(op))
+    return op->getName().getDialectNamespace() == "linalg" ||
+           op->getName().getStringRef() == "memref.copy";
+  return isa<MemoryEffectOpInterface>(op) && !isMemoryEffectFree(op) &&
+         !isa<AsyncOpInterface>(op) && op->getNumResults() == 0;
+}

@@ -22,6 +22,11 @@ llvm::SmallVector<mlir::Value> getDeclaredWaits(mlir::Operation *op);
 /// need.
 bool hasForeignAttributes(mlir::Operation *op);
 
+/// Whether `op` is work for a target's compute units: a linalg op, a copy, or
+/// an embedder's op on buffers that starts and awaits nothing. Single loads and
+/// stores are the controller's, which reaches every pool.
+bool computesOnBuffers(mlir::Operation *op);
+
 } // namespace memplan
 
 #endif // MEMPLAN_DIALECT_FOREIGNOPS_H

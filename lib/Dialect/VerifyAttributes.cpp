@@ -87,7 +87,10 @@ static constexpr AttrRule kAttrRules[] = {
      [](Attribute value) {
        return isa<StringAttr>(value) && findChip(cast<StringAttr>(value));
      }},
+    makeRule(kCurveAttr, OnFunction, "an array<i64>"),
     makeRule(kDonatedAttr, OnArgument),
+    makeRule(kExclusiveAttr, OnGlobal),
+    makeRule(kTransfersAttr, OnFunction, "a #memplan.transfers"),
     makeRule(kUnsignedAttr, OnArgument | OnResult),
     {kIndexBitsAttr, OnFunction, "32 or 64",
      [](Attribute value) {

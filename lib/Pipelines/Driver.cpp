@@ -21,7 +21,10 @@ using namespace mlir;
 using namespace memplan;
 
 /// Plans aimed at the capacity, before the one that gives all it has.
-static constexpr int kAimedAttempts = 2;
+static constexpr int kAimedAttempts = 3;
+/// In percent. Where a capacity asks for it, any amount of work is better than
+/// no plan.
+static constexpr unsigned kAnyExtraWork = 1000;
 static constexpr int kSmallerTileAttempts = 4;
 
 namespace {
@@ -39,6 +42,10 @@ struct Outcome {
   bool isLegal = false;
   /// The largest workspace, if planning came that far.
   int64_t bytes = kMaxBytes;
+  /// What DMA moves in one call of each function.
+  int64_t transferred = 0;
+  /// The capacity of a local pool that is too full, and its peak.
+  std::optional<std::pair<int64_t, int64_t>> overfull;
   /// Whether no function needs more than is live in it without shrinking.
   bool beatsUnshrunk = true;
   /// Whether it is for typical sizes, in place of bounds.
@@ -50,7 +57,7 @@ struct Outcome {
 
   Diagnostic *findViolation(Kind kind);
   /// Lower is better.
-  std::tuple<bool, int64_t, int64_t> getRank() const;
+  std::tuple<bool, int64_t, int64_t, int64_t> getRank() const;
 };
 
 class Driver {
@@ -70,7 +77,8 @@ private:
   void lower(Outcome &outcome);
   void consider(Outcome other);
   void planFor(int64_t typicalSize);
-  void fitCapacity(int64_t typicalSize);
+  void fitCapacity(int64_t capacity, ShrinkAim aim);
+  void fillPools(ShrinkAim aim);
   void fitRegisters();
 
   ModuleOp module;
@@ -88,11 +96,15 @@ Diagnostic *Outcome::findViolation(Kind kind) {
   return found == diagnostics.end() ? nullptr : &*found;
 }
 
-std::tuple<bool, int64_t, int64_t> Outcome::getRank() const {
+std::tuple<bool, int64_t, int64_t, int64_t> Outcome::getRank() const {
   int64_t spilled = 0;
   for (const RegisterSpill &spill : spills)
     spilled += spill.bytes;
-  return {!isLegal, spilled, bytes};
+  return {!isLegal, spilled,
+          isLegal    ? transferred
+          : overfull ? overfull->second
+                     : 0,
+          bytes};
 }
 
 static void moveContents(ModuleOp from, ModuleOp to) {
@@ -113,6 +125,8 @@ static void readFigures(Outcome &outcome, StringRef entry) {
   outcome.plan->walk([&](SummaryOp summary) {
     auto pool = dyn_cast_if_present<PoolOp>(
         lookupOutward(summary, summary.getPoolAttr(), &symbols));
+    if (pool && pool.getCapacity() && summary.getEnd() > pool.getCapacity())
+      outcome.overfull = {*pool.getCapacity(), summary.getEnd()};
     if (!pool || !pool.isWorkspace() || !summary.getFunction())
       return;
     if (!outcome.isLegal || entry.empty() || summary.getFunction() == entry ||
@@ -124,9 +138,14 @@ static void readFigures(Outcome &outcome, StringRef entry) {
       outcome.beatsUnshrunk &= summary.getPeak() <= record.getBefore();
   });
   outcome.bytes = largest.value_or(kMaxBytes);
-  for (Operation &op : outcome.plan->getOps())
+  for (Operation &op : outcome.plan->getOps()) {
     if (ScalingAttr scaling = kScalingAttr.get(&op))
       outcome.isOpen |= scaling.getOpen();
+    if (TransfersAttr transfers = kTransfersAttr.get(&op))
+      outcome.transferred =
+          (CheckedInt(outcome.transferred) + transfers.getBytes())
+              .valueOr(kMaxBytes);
+  }
 }
 
 void Driver::collect(Outcome &outcome, function_ref<LogicalResult()> work) {
@@ -177,20 +196,25 @@ void Driver::consider(Outcome other) {
     best = std::move(other);
 }
 
-void Driver::fitCapacity(int64_t typicalSize) {
-  int64_t capacity = *options.capacity, goal = std::max<int64_t>(capacity, 1);
-  for (int round = 0; round < kAimedAttempts && !best.isLegal; ++round) {
-    // Tiles alone come first, since they add no work.
-    Outcome aimed = attempt({round == 0 ? ShrinkLevel::Free : ShrinkLevel::Max,
-                             {.goal = goal, .typicalSize = typicalSize}});
-    // What the plan needed beyond the goal, the next must leave room for.
-    goal = std::max<int64_t>(
-        goal - std::min(aimed.bytes - capacity, goal) - capacity / 32, 1);
-    consider(std::move(aimed));
+void Driver::fitCapacity(int64_t capacity, ShrinkAim aim) {
+  // Tiles alone come first, since they add no work.
+  for (ShrinkLevel level : {ShrinkLevel::Free, ShrinkLevel::Max}) {
+    aim.goal = std::max<int64_t>(capacity, 1);
+    aim.extraWork = kAnyExtraWork;
+    for (int round = 0; round < kAimedAttempts && !best.isLegal; ++round) {
+      Outcome aimed = attempt({level, aim});
+      int64_t excess =
+          (aimed.overfull ? aimed.overfull->second : aimed.bytes) - capacity;
+      consider(std::move(aimed));
+      if (excess >= aim.goal / 2)
+        break;
+      // What the plan needed beyond the goal, the next must leave room for.
+      aim.goal = std::max<int64_t>(aim.goal - excess - capacity / 32, 1);
+    }
   }
+  aim.goal = 1;
   if (!best.isLegal)
-    consider(attempt(
-        {ShrinkLevel::Max, {/*goal=*/1, /*extraWork=*/1000, typicalSize}}));
+    consider(attempt({ShrinkLevel::Max, aim}));
   if (Diagnostic *error = best.findViolation(Kind::DeploymentCapacityExceeded))
     error->attachNote() << best.bytes
                         << " bytes is the smallest workspace that shrinking "
@@ -223,15 +247,50 @@ void Driver::fitRegisters() {
   }
 }
 
+/// No estimate knows how groups, tiles and residents will share a pool, nor
+/// what holes they leave, so several divisions are tried.
+void Driver::fillPools(ShrinkAim aim) {
+  static constexpr PoolShares kDivisions[] = {
+      {100, 20, 12}, {100, 45, 12}, {100, 8, 50}};
+  auto tryShares = [&](PoolShares shares) {
+    for (; shares.pool >= 50; shares.pool -= 8) {
+      aim.shares = shares;
+      Outcome outcome = attempt({options.shrink, aim});
+      bool hasHoles = outcome.overfull.has_value();
+      consider(std::move(outcome));
+      if (!hasHoles)
+        return;
+    }
+  };
+  if (best.overfull)
+    tryShares({92});
+  if (targetsScratchpad(options) && options.shrink != ShrinkLevel::None)
+    llvm::for_each(kDivisions, tryShares);
+  if (targetsScratchpad(options) &&
+      best.findViolation(Kind::LocalCapacityExceeded)) {
+    aim.shares = {100, 0, 100};
+    Outcome onlyTiles = attempt({options.shrink, aim});
+    // Its error says what is truly needed.
+    best = std::move(onlyTiles);
+  }
+}
+
 void Driver::planFor(int64_t typicalSize) {
   ShrinkAim aim{.typicalSize = typicalSize};
   best = attempt({options.shrink, aim, kSpilledAttr.get(*source)});
+  if (llvm::any_of(best.plan->getOps<PoolOp>(), [](PoolOp pool) {
+        return pool.getCompute() || pool.getCost();
+      }))
+    fillPools(aim);
   if (options.shrink == ShrinkLevel::None)
     return;
   if (!best.beatsUnshrunk)
     consider(attempt({ShrinkLevel::None, aim}));
+  aim.shares.pool = best.choices.aim.shares.pool;
   if (options.capacity && best.findViolation(Kind::DeploymentCapacityExceeded))
-    fitCapacity(typicalSize);
+    fitCapacity(*options.capacity, aim);
+  else if (best.overfull && !targetsGPU(options))
+    fitCapacity(best.overfull->first, aim);
 }
 
 LogicalResult Driver::search() {

@@ -27,10 +27,18 @@ bool memplan::targetsGPU(const PlanOptions &options) {
   return target && target->chip;
 }
 
+bool memplan::targetsScratchpad(const PlanOptions &options) {
+  std::optional<Target> target =
+      llvm::expectedToOptional(loadTarget(options.target));
+  return target && target->hasComputePools();
+}
+
 static BackEnd getBackEnd(const PlanOptions &options) {
   if (targetsGPU(options))
     return BackEnd::CUDA;
-  return options.emitsCode ? BackEnd::CPU : BackEnd::User;
+  // The CPU only stands in for an accelerator, and runs the plan as it is.
+  return options.emitsCode && !targetsScratchpad(options) ? BackEnd::CPU
+                                                          : BackEnd::User;
 }
 
 static std::unique_ptr<Pass> createPoolsStage(const PlanOptions &options) {
@@ -54,8 +62,12 @@ static std::unique_ptr<Pass> createShrinkStage(const PlanOptions &options,
   // The sanitizer checks what lies in memory.
   if (options.sanitize)
     skip.push_back("registers");
-  return createShrinkPass(
-      {options.shrink, skip, aim.goal, aim.extraWork, getBackEnd(options)});
+  // An op in tiles is no longer one op that reads each element as it writes it.
+  if (targetsScratchpad(options))
+    skip.push_back("in-place");
+  return createShrinkPass({options.shrink, skip, aim.goal, aim.extraWork,
+                           aim.shares.pool, aim.shares.resident,
+                           getBackEnd(options)});
 }
 
 /// From tensors or buffers to intervals.
@@ -70,7 +82,8 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options,
   pm.addPass(createPoolsStage(options));
   // A call's frame is always reused, and kernels are launched from the entry.
   pm.addPass(createInlineCallsPass(
-      {.all = targetsGPU(options) || options.reuseLimit || options.sanitize,
+      {.all = targetsGPU(options) || targetsScratchpad(options) ||
+              options.reuseLimit || options.sanitize,
        .hasBounds = options.dynamicBound.has_value()}));
   pm.addPass(createCheckShapesPass());
   if (targetsGPU(options))
@@ -123,6 +136,8 @@ void memplan::addPlaceStages(OpPassManager &pm, const PlanOptions &options,
   else if (backEnd == BackEnd::CPU && !options.sanitize && !aim.isSmallest())
     pm.addPass(createAddScratchPass(
         {options.threads, options.capacity.value_or(kMaxBytes)}));
+  if (backEnd != BackEnd::CUDA)
+    pm.addPass(createFillPoolsPass({aim.shares.pool, aim.shares.tiles}));
   addOffsetStages(pm, options);
 }
 

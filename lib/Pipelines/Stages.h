@@ -17,6 +17,15 @@ using StageRunner = llvm::function_ref<mlir::LogicalResult(
 /// Whether the target's linalg ops become CUDA kernels.
 bool targetsGPU(const PlanOptions &options);
 
+/// Whether they touch only some pools, which DMA fills.
+bool targetsScratchpad(const PlanOptions &options);
+
+/// In percent: how much of the fast pools is planned for; the most of that
+/// which one buffer is expected to take; and what is kept for each op's tiles.
+struct PoolShares {
+  unsigned pool = 100, resident = 0, tiles = 12;
+};
+
 /// How far shrinking goes.
 struct ShrinkAim {
   /// If not zero, any time is traded until this few bytes are live, and no
@@ -26,6 +35,7 @@ struct ShrinkAim {
   unsigned extraWork = 20;
   /// What a dynamic dimension that has no bound is planned for.
   int64_t typicalSize = 4096;
+  PoolShares shares = {};
 
   /// Whether no byte may be spent on speed.
   bool isSmallest() const { return goal == 1; }

@@ -131,6 +131,7 @@ static void printGroup(json::OStream &out, const PlannedGroup &group) {
   out.attribute("tile", group.tile);
   out.attribute("trips", group.trips);
   out.attribute("carried_bytes", group.carriedBytes);
+  out.attribute("transferred_bytes", group.transferredBytes);
 }
 
 static void printScaling(json::OStream &out, const Scaling &scaling) {
@@ -165,10 +166,17 @@ static void printProgram(json::OStream &out, const Plan &plan) {
        {std::pair("launches", plan.launches),
         std::pair("workspace_bytes_at_size", plan.workspaceBytesAtSize),
         std::pair("transferred_bytes", plan.transferredBytes),
+        std::pair("least_transferred_bytes", plan.leastTransferredBytes),
+        std::pair("estimated_cycles", plan.cycles),
         std::pair("stack_bytes", plan.stackBytes),
         std::pair("code_bytes", plan.codeBytes)})
     if (figure)
       out.attribute(key, *figure);
+  if (!plan.recomputeCurve.empty())
+    out.attributeArray("recompute_curve", [&] {
+      for (auto [work, bytes] : plan.recomputeCurve)
+        out.value(json::Array{work, bytes});
+    });
   if (plan.scaling)
     out.attributeObject("scaling", [&] { printScaling(out, *plan.scaling); });
 }

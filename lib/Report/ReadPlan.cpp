@@ -75,6 +75,13 @@ static std::vector<PlannedGroup> readGroups(ModuleOp module) {
                          loop.getTile(), loop.getTrips(),
                          loop.getCarriedBytes(), formatLocation(op->getLoc()));
   });
+  module.walk([&](DmaStartOp start) {
+    for (Operation *op = start; op; op = op->getParentOp())
+      if (StreamAttr loop = kStreamAttr.get(op))
+        groups[loop.getGroup()].transferredBytes =
+            addBytes(groups[loop.getGroup()].transferredBytes,
+                     std::max<int64_t>(start.getTotal().value_or(0), 0));
+  });
   auto found = llvm::make_second_range(groups);
   return {found.begin(), found.end()};
 }
@@ -134,6 +141,14 @@ static Plan readEntry(ModuleOp module, func::FuncOp entry,
   for (const Saving &saving : plan.savings)
     plan.extraMultiplyAdds =
         addBytes(plan.extraMultiplyAdds, saving.extraMultiplyAdds);
+  if (TransfersAttr transfers = kTransfersAttr.get(entry)) {
+    plan.transferredBytes = transfers.getBytes();
+    plan.leastTransferredBytes = transfers.getLeast();
+    plan.cycles = transfers.getCycles();
+  }
+  if (DenseI64ArrayAttr curve = kCurveAttr.get(entry))
+    for (int64_t index = 1; index < curve.size(); index += 2)
+      plan.recomputeCurve.emplace_back(curve[index], curve[index - 1]);
   addUpPools(plan);
   readScaling(entry, options, plan);
   plan.reservedBytes = addBytes(plan.reservedBytes, plan.stateBytes);

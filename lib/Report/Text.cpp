@@ -151,7 +151,8 @@ void memplan::printText(const Plan &plan, raw_ostream &os) {
     printFigure(os, "state", plan.stateBytes);
   for (auto [name, bytes] :
        {std::pair("stack", plan.stackBytes), std::pair("code", plan.codeBytes),
-        std::pair("transferred", plan.transferredBytes)})
+        std::pair("transferred", plan.transferredBytes),
+        std::pair("  at least", plan.leastTransferredBytes)})
     if (bytes)
       printFigure(os, name, *bytes);
   printFigure(os, "appended", plan.appendedBytes);

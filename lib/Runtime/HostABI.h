@@ -142,6 +142,9 @@ struct MemPlanHostCalls {
   /// Where the workspace scales with the shapes: states its size, before any
   /// other call, and returns what to use in place of the frame's.
   void *(*workspace)(MemPlanHostFrame *, int64_t bytes);
+
+  /// Where the CPU stands in for an accelerator: a DMA has moved these bytes.
+  void (*countTransfer)(MemPlanHostFrame *, int64_t bytes);
 };
 
 using MemPlanHostEntry = void (*)(MemPlanHostFrame *);

@@ -64,6 +64,10 @@ struct HostRun : MemPlanHostFrame, HostServices {
   Status parallel(MemPlanHostTask task, void *captures, int64_t count);
 
   Result<void *> reserve(int64_t bytes) { return getWorkspace(bytes); }
+  Status countTransfer(int64_t bytes) {
+    queue.transferredBytes += bytes;
+    return {};
+  }
 };
 
 /// One execution of a parallel loop.
@@ -238,6 +242,7 @@ static constexpr MemPlanHostCalls kHostCalls = {
     .symbol = forward<&HostRun::symbol>,
     .parallel = forward<&HostRun::parallel>,
     .workspace = forward<&HostRun::reserve>,
+    .countTransfer = forward<&HostRun::countTransfer>,
 };
 
 Status core::runHostCode(const HostServices &services,

@@ -7,20 +7,25 @@
 #include <algorithm>
 #include <cstdlib>
 
+#ifdef __x86_64__
+// GCC defines the C name that this header uses, and Clang does not.
+#ifndef _Bool
+#define _Bool bool // NOLINT(bugprone-reserved-identifier)
+#endif
+#include <sys/platform/x86.h>
+#endif
+
 using namespace memplan::runtime;
 
 static MemPlanInstructionSet detectInstructionSet() {
 #ifdef __x86_64__
-  // Every processor with these has the rest of its level. GCC 12 and Clang
-  // share no name for a whole level.
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-      !__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2"))
+  // Every processor with these has the rest of its level.
+  if (!CPU_FEATURE_ACTIVE(AVX2) || !CPU_FEATURE_ACTIVE(FMA) ||
+      !CPU_FEATURE_ACTIVE(BMI1) || !CPU_FEATURE_ACTIVE(BMI2))
     return kMemPlanSSE2;
-  return __builtin_cpu_supports("avx512f") &&
-                 __builtin_cpu_supports("avx512bw") &&
-                 __builtin_cpu_supports("avx512cd") &&
-                 __builtin_cpu_supports("avx512dq") &&
-                 __builtin_cpu_supports("avx512vl")
+  return CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) &&
+                 CPU_FEATURE_ACTIVE(AVX512CD) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
+                 CPU_FEATURE_ACTIVE(AVX512VL)
              ? kMemPlanAVX512
              : kMemPlanAVX2;
 #else

@@ -74,6 +74,8 @@ public:
 
   /// By every transfer so far.
   int64_t copiedBytes = 0;
+  /// By the DMA of the accelerator that the CPU stands in for.
+  int64_t transferredBytes = 0;
 
 private:
   template <typename Function, typename To, typename From>

@@ -86,6 +86,7 @@ static Status runInContext(Context &context, std::vector<HostArray> &arguments,
                               copies[index]->getBytes());
       }));
   MEMPLAN_TRY(context.wait());
+  outcome.transferredBytes = queue.transferredBytes;
   while (outcome.seconds.size() < repeat)
     MEMPLAN_TRY(
         timeRun(context, given, copies, outcome.seconds.emplace_back()));

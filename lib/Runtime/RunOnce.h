@@ -40,6 +40,8 @@ struct RunOutcome {
   /// With `repeat`: the time of each run, in order.
   std::vector<double> seconds;
   size_t threads = 1;
+  /// What an accelerator's DMA would have moved in the first run.
+  int64_t transferredBytes = 0;
 };
 
 /// Arguments that the model writes are updated in place.

@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -87,6 +88,13 @@ public:
     return size ? size->get() : std::nullopt;
   }
 
+  int64_t getAtLeast(StringRef key, int64_t least, int64_t usual) {
+    int64_t size = getSize(key).value_or(usual);
+    if (size < least)
+      refuse(key, "must be at least " + Twine(least), Kind::InvalidSize);
+    return size;
+  }
+
   /// Only the first problem is kept.
   void refuse(StringRef key, const Twine &what, std::optional<Kind> kind = {}) {
     if (!problem.empty())
@@ -156,6 +164,8 @@ static Expected<PoolDescription> readPool(const json::Value &value,
                         .base = reader.getSize("base").value_or(0),
                         .capacity = reader.getSize("capacity")}};
   const json::Value *formatValue = reader.get("format");
+  if ((pool.cost = reader.getSize("cost")) < 0 && pool.cost)
+    reader.refuse("cost", "is negative");
   if (pool.name.empty())
     reader.refuse("name", "is missing");
   if (pool.space < 0 || pool.space > UINT16_MAX)
@@ -191,6 +201,37 @@ static Error readPools(const json::Array &values, Target &target) {
   return Error::success();
 }
 
+static Error readCompute(const json::Value &value, Target &target) {
+  const json::Array *names = value.getAsArray();
+  if (!names || names->empty() || target.chip)
+    return createStringError("'compute' of the target must be an array of "
+                             "pools' names, and cannot go with 'chip'");
+  for (const json::Value &name : *names) {
+    auto pool = find_if(target.pools, [&](const PoolDescription &it) {
+      return name.getAsString() == it.name;
+    });
+    if (pool == target.pools.end())
+      return createStringError(
+          formatv("'compute' of the target names {0}, which is no pool", name));
+    pool->isCompute = true;
+  }
+  return Error::success();
+}
+
+static Error readDma(const json::Value &value, DmaEngine &dma) {
+  ObjectReader reader(value, "'dma'");
+  dma = {reader.getAtLeast("bytes_per_cycle", 1, dma.bytesPerCycle),
+         reader.getAtLeast("latency", 0, dma.latency),
+         reader.getAtLeast("max_bytes", 1, dma.maxBytes),
+         reader.getAtLeast("max_rank", 1, dma.maxRank),
+         reader.getAtLeast("max_stride", 1, dma.maxStride)};
+  return reader.finish();
+}
+
+bool Target::hasComputePools() const {
+  return std::ranges::any_of(pools, &PoolDescription::isCompute);
+}
+
 static bool nestsTooDeeply(StringRef json) {
   int depth = 0;
   bool inString = false;
@@ -218,6 +259,8 @@ Expected<Target> memplan::parseTarget(StringRef json) {
   std::optional<StringRef> name = reader.getString("name");
   std::optional<StringRef> chip = reader.getString("chip");
   const json::Value *pools = reader.get("pools");
+  const json::Value *compute = reader.get("compute"), *dma = reader.get("dma");
+  int64_t tileMultiple = reader.getAtLeast("tile_multiple", 1, 1);
   if (chip && !findChip(*chip))
     reader.refuse("chip", "must be one of " + listChips());
   if (!pools || !pools->getAsArray())
@@ -228,6 +271,11 @@ Expected<Target> memplan::parseTarget(StringRef json) {
   Target target = getTargetOf(findChip(chip.value_or("")));
   target.name = name.value_or(chip.value_or("custom"));
   if (Error error = readPools(*pools->getAsArray(), target))
+    return error;
+  target.tileMultiple = tileMultiple;
+  if (Error error = joinErrors(
+          compute ? readCompute(*compute, target) : Error::success(),
+          dma ? readDma(*dma, target.dma.emplace()) : Error::success()))
     return error;
   return target;
 }

@@ -18,6 +18,7 @@ add_memplan_library(MemPlanVerify
   Slots.cpp
   StateTree.cpp
   Tokens.cpp
+  Transfers.cpp
   Verify.cpp
   Views.cpp
   MLIR LINK MemPlanDialect MemPlanTarget

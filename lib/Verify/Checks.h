@@ -52,6 +52,11 @@ mlir::LogicalResult checkContents(const Program &program);
 /// thread of the block, may still be using them.
 mlir::LogicalResult checkRaces(const Program &program);
 
+/// Ops touch only compute pools, where there are any. Each of our own transfers
+/// fits its descriptor, is waited for, and has its two views to itself until
+/// then.
+mlir::LogicalResult checkTransfers(const Program &program, ModuleFacts &facts);
+
 /// The op that places what `origin` names, or null.
 PlaceableOpInterface getPlaced(mlir::Value origin, ModuleFacts &facts);
 

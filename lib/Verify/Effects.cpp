@@ -17,8 +17,9 @@ static bool canHoldAddress(Type type) {
   if (auto future = dyn_cast<async::ValueType>(type))
     return canHoldAddress(future.getValueType());
   return !type.isIntOrIndexOrFloat() &&
-         !isa<VectorType, ComplexType, async::TokenType, gpu::AsyncTokenType,
-              gpu::MMAMatrixType, nvgpu::DeviceAsyncTokenType>(type);
+         !isa<VectorType, ComplexType, TokenType, async::TokenType,
+              gpu::AsyncTokenType, gpu::MMAMatrixType,
+              nvgpu::DeviceAsyncTokenType>(type);
 }
 
 /// Which argument of the callee a call's or a launch's operand is.

@@ -50,6 +50,7 @@ struct CalleeFacts {
 
 /// What all functions of a module share.
 struct ModuleFacts {
+  bool hasComputePools = false;
   mlir::SymbolTableCollection tables;
   llvm::DenseMap<mlir::Operation *, CalleeFacts> callees;
   /// By function and pool. The function is null for a whole module's.

@@ -21,8 +21,8 @@ using namespace memplan;
 static constexpr size_t kMaxCachedWork = 256;
 
 static bool isCompletion(Value value) {
-  return isa<gpu::AsyncTokenType, async::TokenType, async::ValueType>(
-             value.getType()) ||
+  return isa<TokenType, gpu::AsyncTokenType, async::TokenType,
+             async::ValueType>(value.getType()) ||
          isForeignToken(value);
 }
 
@@ -30,8 +30,9 @@ bool memplan::startsWork(Operation *op) {
   if (auto device = dyn_cast<gpu::AsyncOpInterface>(op))
     return device.getAsyncToken() != nullptr;
   return startsForeignWork(op) ||
-         isa<async::ExecuteOp, async::CallOp, affine::AffineDmaStartOp,
-             memref::DmaStartOp, nvgpu::DeviceAsyncCopyOp>(op);
+         isa<DmaStartOp, async::ExecuteOp, async::CallOp,
+             affine::AffineDmaStartOp, memref::DmaStartOp,
+             nvgpu::DeviceAsyncCopyOp>(op);
 }
 
 bool memplan::awaitsWork(Operation *op) {
@@ -39,8 +40,9 @@ bool memplan::awaitsWork(Operation *op) {
     return !device.getAsyncToken() && !device.getAsyncDependencies().empty();
   if (isForeign(op))
     return !startsForeignWork(op) && !getDeclaredWaits(op).empty();
-  return isa<async::AwaitOp, async::AwaitAllOp, affine::AffineDmaWaitOp,
-             memref::DmaWaitOp, nvgpu::DeviceAsyncWaitOp>(op);
+  return isa<DmaWaitOp, async::AwaitOp, async::AwaitAllOp,
+             affine::AffineDmaWaitOp, memref::DmaWaitOp,
+             nvgpu::DeviceAsyncWaitOp>(op);
 }
 
 /// Whether `merge` may be handed a token. An embedder's may have any type.

@@ -94,6 +94,7 @@ static LogicalResult checkFunction(FunctionOpInterface function,
   verdict &= checkSlots(program);
   verdict &= checkContents(program);
   verdict &= checkRaces(program);
+  verdict &= checkTransfers(program, facts);
   return verdict;
 }
 
@@ -120,6 +121,8 @@ struct Verify : memplan::impl::VerifyPassBase<Verify> {
 
   void runOnOperation() override {
     ModuleFacts facts;
+    for (auto pool : getOperation().getOps<PoolOp>())
+      facts.hasComputePools |= pool.getCompute();
     Verdict verdict;
     verdict &= checkRanges(getOperation(), capacity, facts);
     verdict &= checkKernels(getOperation(), facts);

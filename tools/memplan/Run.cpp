@@ -107,6 +107,8 @@ llvm::Error RunCommand::printOutcome(Executable &executable,
   if (profile)
     os << execution.profileTable << "\n";
   os << "device: " << executable.describeDevice() << "\n";
+  if (execution.transferredBytes > 0)
+    os << "transfers: " << execution.transferredBytes << " B, counted\n";
   for (const Output &output : execution.outputs)
     printOutput(output, os);
   if (std::vector<double> seconds = execution.seconds; !seconds.empty()) {

@@ -46,7 +46,9 @@ inline constexpr AttrKey<MemPlanDialect::AllocatorAttrHelper> kAllocatorAttr;
 inline constexpr AttrKey<MemPlanDialect::BoundsAttrHelper> kBoundsAttr;
 inline constexpr FlagKey<MemPlanDialect::CanShrinkAttrHelper> kCanShrinkAttr;
 inline constexpr AttrKey<MemPlanDialect::ChipAttrHelper> kChipAttr;
+inline constexpr AttrKey<MemPlanDialect::CurveAttrHelper> kCurveAttr;
 inline constexpr FlagKey<MemPlanDialect::DonatedAttrHelper> kDonatedAttr;
+inline constexpr FlagKey<MemPlanDialect::ExclusiveAttrHelper> kExclusiveAttr;
 inline constexpr AttrKey<MemPlanDialect::IndexBitsAttrHelper> kIndexBitsAttr;
 inline constexpr AttrKey<MemPlanDialect::KernelAttrHelper> kKernelAttr;
 inline constexpr AttrKey<MemPlanDialect::MemoryAttrHelper> kMemoryAttr;
@@ -67,6 +69,7 @@ inline constexpr AttrKey<MemPlanDialect::TargetAttrHelper> kTargetAttr;
 inline constexpr FlagKey<MemPlanDialect::TemporaryAttrHelper> kTemporaryAttr;
 inline constexpr AttrKey<MemPlanDialect::TrafficAttrHelper> kTrafficAttr;
 inline constexpr AttrKey<MemPlanDialect::UnplannedAttrHelper> kUnplannedAttr;
+inline constexpr AttrKey<MemPlanDialect::TransfersAttrHelper> kTransfersAttr;
 inline constexpr FlagKey<MemPlanDialect::UnsignedAttrHelper> kUnsignedAttr;
 inline constexpr AttrKey<MemPlanDialect::UsageAttrHelper> kUsageAttr;
 inline constexpr AttrKey<MemPlanDialect::WeightsOffsetAttrHelper>

@@ -5,6 +5,7 @@
 
 include "memplan/Dialect/BufferOps.td"
 include "memplan/Dialect/DescriptorOps.td"
+include "memplan/Dialect/DmaOps.td"
 include "memplan/Dialect/GroupOps.td"
 include "memplan/Dialect/PoolOps.td"
 include "memplan/Dialect/Records.td"

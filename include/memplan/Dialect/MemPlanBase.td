@@ -42,6 +42,9 @@ def MemPlan_Dialect : Dialect {
 
     | attribute | on | value |
     | --- | --- | --- |
+    | `memplan.exclusive` | a mutable global | each function takes its address once, keeps no pointer, and calls none that uses it |
+    | `memplan.curve` | a function | pairs of live bytes and the extra multiply-adds that would reach them |
+    | `memplan.transfers` | a function | a `#memplan.transfers` |
     | `memplan.target` | a module | a `#memplan.target` |
     | `memplan.allocator` | a pool | the op that allocates its arena: `"gpu.alloc"` or `"gpu.alloc host_shared"` |
     | `memplan.temporary` | an allocation | set if nothing frees it yet, so that `memplan-import` must plan or free it |
@@ -66,7 +69,9 @@ def MemPlan_Dialect : Dialect {
     "::mlir::DenseI64ArrayAttr":$bounds,
     "::mlir::UnitAttr":$can_shrink,
     "::mlir::StringAttr":$chip,
+    "::mlir::DenseI64ArrayAttr":$curve,
     "::mlir::UnitAttr":$donated,
+    "::mlir::UnitAttr":$exclusive,
     "::mlir::IntegerAttr":$index_bits,
     "::mlir::DictionaryAttr":$kernel,
     "::mlir::StringAttr":$memory,
@@ -84,6 +89,7 @@ def MemPlan_Dialect : Dialect {
     "::memplan::TargetAttr":$target,
     "::mlir::UnitAttr":$temporary,
     "::memplan::TrafficAttr":$traffic,
+    "::memplan::TransfersAttr":$transfers,
     "::mlir::StringAttr":$unplanned,
     "::mlir::UnitAttr":$unsigned,
     "::memplan::UsageAttr":$usage,
@@ -139,6 +145,11 @@ def MemPlan_AddressFormatAttr : AttrDef<MemPlan_Dialect, "AddressFormat"> {
 def MemPlan_TextureType : TypeDef<MemPlan_Dialect, "Texture"> {
   let mnemonic = "texture";
   let summary = "A CUDA texture object";
+}
+
+def MemPlan_TokenType : TypeDef<MemPlan_Dialect, "Token"> {
+  let mnemonic = "token";
+  let summary = "A transfer that may still be under way";
 }
 
 def MemPlan_PlaceableOpInterface : OpInterface<"PlaceableOpInterface"> {

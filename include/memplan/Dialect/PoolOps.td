@@ -20,7 +20,11 @@ def MemPlan_PoolOp : MemPlan_Op<"pool", [Symbol]> {
     allocation goes to the first pool of its memory `space`, unless it names
     another.
 
+    Where some pools are `compute`, ops may touch only those. Pools that have a
+    `cost` for each byte that is accessed are filled cheapest first.
+
     ```mlir
+    memplan.pool @sram space 1 capacity 65536 compute cost 1
     memplan.pool @workspace granule 16 format <bits = 32>
     memplan.pool @shared space #gpu.address_space<workgroup> capacity 49152
     ```
@@ -32,14 +36,17 @@ def MemPlan_PoolOp : MemPlan_Op<"pool", [Symbol]> {
     OptionalAttr<MemPlan_BytesAttr>:$granule,
     OptionalAttr<MemPlan_BytesAttr>:$base,
     OptionalAttr<MemPlan_BytesAttr>:$capacity,
-    UnitAttr:$host);
+    UnitAttr:$host,
+    UnitAttr:$compute,
+    OptionalAttr<MemPlan_BytesAttr>:$cost);
   let builders = [
     OpBuilder<(ins "::llvm::StringRef":$name, "::mlir::Attribute":$space,
                    "const ::memplan::PoolRules &":$rules)>
   ];
   let assemblyFormat = [{
     $sym_name oilist(`space` $space | `host` $host | `granule` $granule
-      | `base` $base | `capacity` $capacity | `format` custom<Format>($format))
+      | `base` $base | `capacity` $capacity | `format` custom<Format>($format)
+      | `compute` $compute | `cost` $cost)
     attr-dict-with-keyword
   }];
   let extraClassDeclaration = [{

@@ -12,6 +12,38 @@ class MemPlan_Record<string name, string recordMnemonic>
   let assemblyFormat = "`<` struct(params) `>`";
 }
 
+def MemPlan_DmaAttr : MemPlan_Record<"Dma", "dma"> {
+  let summary = "What a target's DMA engine costs, and what it can describe";
+  let description = [{
+    One transfer moves at most `max_bytes`, in at most `max_rank` nested runs,
+    which start at most `max_stride` bytes apart.
+
+    ```mlir
+    #memplan.dma<bytes_per_cycle = 8, latency = 100, max_rank = 2>
+    ```
+  }];
+  let parameters = (ins
+    DefaultValuedParameter<"int64_t", "8">:$bytes_per_cycle,
+    DefaultValuedParameter<"int64_t", "0">:$latency,
+    DefaultValuedParameter<"int64_t", "::memplan::kMaxBytes">:$max_bytes,
+    DefaultValuedParameter<"int64_t", "::memplan::kMaxBytes">:$max_rank,
+    DefaultValuedParameter<"int64_t", "::memplan::kMaxBytes">:$max_stride);
+  let genVerifyDecl = 1;
+}
+
+def MemPlan_TransfersAttr : MemPlan_Record<"Transfers", "transfers"> {
+  let summary = "What one call moves between pools";
+  let description = [{
+    No plan can move less than `least` bytes: each weight, argument and result
+    once. `cycles` is an estimate, of computing and waiting together.
+
+    ```mlir
+    #memplan.transfers<bytes = 8192, least = 4096, cycles = 2000>
+    ```
+  }];
+  let parameters = (ins "int64_t":$bytes, "int64_t":$least, "int64_t":$cycles);
+}
+
 def MemPlan_TargetAttr : MemPlan_Record<"Target", "target"> {
   let summary = "What a module is planned for";
   let description = [{
@@ -22,7 +54,10 @@ def MemPlan_TargetAttr : MemPlan_Record<"Target", "target"> {
     #memplan.target<name = "sm_90">
     ```
   }];
-  let parameters = (ins StringRefParameter<>:$name);
+  let parameters = (ins
+    StringRefParameter<>:$name,
+    OptionalParameter<"DmaAttr">:$dma,
+    DefaultValuedParameter<"int64_t", "1">:$tile_multiple);
 }
 
 def MemPlan_SavingAttr : MemPlan_Record<"Saving", "saving"> {

@@ -53,4 +53,32 @@ def ExpandPass : Pass<"memplan-expand", "::mlir::ModuleOp"> {
   ];
 }
 
+def FillPoolsPass : Pass<"memplan-fill-pools", "::mlir::ModuleOp"> {
+  let summary = "Brings data to the pools where it is cheap, or must be";
+  let description = [{
+    Intervals move to the pools that are `compute` or have a `cost`, cheapest
+    first, in the order of how much they are used for their size and their life.
+
+    Where there are compute pools, each op with an operand elsewhere then runs in
+    tiles, along any of its loops, with the sizes and the order that move least.
+    `memplan.dma_start` brings each tile in or out, and the innermost loop takes
+    the next while it computes on the last, if there is room for both.
+  }];
+  let options = [
+    Option<"poolShare", "pool-share", "unsigned", "100",
+           "How much of each pool to fill, in percent">,
+    Option<"tileShare", "tile-share", "unsigned", "12",
+           "How much of that is kept for tiles, at each op that needs any">,
+  ];
+  let statistics = [
+    Statistic<"numMoved", "moved", "Buffers that were moved to another pool">,
+    Statistic<"numStaged", "staged", "Ops whose operands come by DMA">,
+  ];
+  let dependentDialects = [
+    "::memplan::MemPlanDialect", "::mlir::affine::AffineDialect",
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"
+  ];
+}
+
 #endif // MEMPLAN_PASSES_SCHEDULE_TD

@@ -37,7 +37,7 @@ def ShrinkPass : Pass<"memplan-shrink", "::mlir::ModuleOp"> {
     | `layout` | CPU: stores images with their channels innermost |
     | `write-through` | has producers write straight into pads, concatenations, results and donated arguments |
     | `reorder` | runs independent ops in the order that needs least |
-    | `recompute` | `level=max`: computes a cheap value again in each reader |
+    | `recompute` | computes values again where they are next needed; at `level=free`, none that takes multiply-adds |
     | `tile` | runs groups of ops in tiles: `memplan-schedule`, then `memplan-expand` |
     | `registers` | CPU: fuses each reduction with its init and its epilogue |
     | `in-place` | lays an op's output `over` an input that dies there |
@@ -57,6 +57,11 @@ def ShrinkPass : Pass<"memplan-shrink", "::mlir::ModuleOp"> {
            "Trade no more work than it takes to reach this many live bytes">,
     Option<"extraWork", "extra-work", "unsigned", "20",
            "At level=max, the most arithmetic and time that may be added, in percent">,
+    Option<"poolShare", "pool-share", "unsigned", "100",
+           "How much of the compute pools to plan for, in percent">,
+    Option<"residentShare", "resident-share", "unsigned", "0",
+           "If not zero, form groups for the least traffic, and expect a buffer "
+           "of up to this many percent of the compute pools to stay there">,
     Option<"backEnd", "back-end", "::memplan::BackEnd",
            "::memplan::BackEnd::User", "Who makes code of the result",
            "::memplan::getBackEndValues()">,

@@ -111,12 +111,19 @@ static memref::GlobalOp getConstantGlobal(Value root,
   return global && global.getConstant() ? global : nullptr;
 }
 
+static bool isExclusiveGlobal(Value root, SymbolTableCollection &symbols) {
+  auto get = root.getDefiningOp<memref::GetGlobalOp>();
+  Operation *global =
+      get ? symbols.lookupNearestSymbolFrom(get, get.getNameAttr()) : nullptr;
+  return global && kExclusiveAttr.isSet(global);
+}
+
 Buffer BlockBuffers::classify(Value root) {
   if (getConstantGlobal(root, symbols))
     return {Buffer::Kind::Constant, root};
   if (!isa_and_present<IntervalOp, memref::AllocOp, memref::AllocaOp>(
           root.getDefiningOp()) &&
-      !isDonated(root))
+      !isDonated(root) && !isExclusiveGlobal(root, symbols))
     return {};
 
   // Each of many blocks would look at all the others' uses.

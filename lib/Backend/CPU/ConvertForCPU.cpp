@@ -49,6 +49,7 @@ FailureOr<HostProgram> cpu::convertToLLVM(ModuleOp module, StringRef name,
     return failure();
   HostBuilder builder(module);
   program.artifact.threads = options.threads;
+  delayTransfers(builder, module, /*counts=*/true);
   if (failed(emitKernels(builder, module, options)))
     return failure();
   createHostEntry(builder, *entries, program.artifact);

@@ -220,6 +220,7 @@ LogicalResult cpu::lowerFreestanding(ModuleOp module, func::FuncOp entry,
     return failure();
 
   HostBuilder builder(module);
+  delayTransfers(builder, module, /*counts=*/false);
   if (failed(emitKernels(builder, module, options)))
     return failure();
   createEntry(builder, entry, program);

@@ -7,7 +7,10 @@
 
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "Backend/Host/HostLowering.h"
+#include "Runtime/HostABI.h"
+#include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -53,5 +56,19 @@ void memplan::serializeAsyncOps(ModuleOp module) {
     else if (op->getNumResults() == 1)
       replaceWithNothing(builder, op->getResult(0));
     op->erase();
+  }
+}
+
+void memplan::delayTransfers(HostBuilder &builder, ModuleOp module,
+                             bool counts) {
+  for (auto wait : collectHostOps<DmaWaitOp>(module)) {
+    auto start = wait.getToken().getDefiningOp<DmaStartOp>();
+    builder.startAt(wait);
+    memref::CopyOp::create(builder, start.getSource(), start.getTarget());
+    if (counts)
+      builder.call(offsetof(MemPlanHostCalls, countTransfer),
+                   builder.getDenseBytes(start.getSource()));
+    wait.erase();
+    start.erase();
   }
 }

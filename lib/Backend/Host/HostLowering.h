@@ -47,6 +47,10 @@ describeValue(mlir::Location loc, mlir::Type type, const std::string &name);
 /// Gives every function that has a body the frame as a last argument.
 mlir::LogicalResult passFrame(mlir::ModuleOp module);
 
+/// Has each of our transfers happen at its wait, so that a missing wait shows.
+/// Where there is a runtime, that `counts` the bytes.
+void delayTransfers(HostBuilder &builder, mlir::ModuleOp module, bool counts);
+
 /// Adds the function through which the runtime calls any of `entries`.
 void createHostEntry(HostBuilder &builder,
                      llvm::ArrayRef<mlir::func::FuncOp> entries,

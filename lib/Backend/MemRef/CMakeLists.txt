@@ -3,6 +3,7 @@ add_memplan_library(MemPlanToMemRef
   ArenaStorage.cpp
   ArenaViews.cpp
   ConvertToMemRef.cpp
+  Dma.cpp
   PoolImage.cpp
   ScaledOffsets.cpp
   MLIR LINK MemPlanAnalysis

@@ -8,6 +8,7 @@
 
 #include "Backend/MemRef/ArenaStorage.h"
 #include "Backend/MemRef/ArenaViews.h"
+#include "Backend/MemRef/Dma.h"
 #include "Backend/MemRef/PoolImage.h"
 #include "Dialect/Diagnostics.h"
 #include "Dialect/Pools.h"
@@ -16,6 +17,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace memplan {
 #define GEN_PASS_DEF_CONVERTTOMEMREFPASS
@@ -319,6 +321,8 @@ static void eraseDialect(Operation *op) {
 void ConvertToMemRefPass::runOnOperation() {
   ModuleOp module = getOperation();
   if (failed(checkIsConvertible(module)))
+    return signalPassFailure();
+  if (failed(convertDma(module)))
     return signalPassFailure();
   expandTransfers(module);
   module.walk([](GroupOp group) { group.dissolve(); });

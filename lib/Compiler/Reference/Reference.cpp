@@ -51,9 +51,14 @@ static LogicalResult lowerForInterpreter(ModuleOp module) {
   module.getContext()
       ->loadDialect<index::IndexDialect, linalg::LinalgDialect,
                     math::MathDialect>();
-  return success(succeeded(before.run(module)) &&
-                 succeeded(convertMostOfTosa(module)) &&
-                 succeeded(after.run(module)));
+  if (failed(before.run(module)) || failed(convertMostOfTosa(module)) ||
+      failed(after.run(module)))
+    return failure();
+  module.walk([](tosa::ConstShapeOp shape) {
+    if (shape->use_empty())
+      shape.erase();
+  });
+  return success();
 }
 
 static Array toArray(const Datum &datum, Type type) {

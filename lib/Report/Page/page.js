@@ -46,7 +46,7 @@ function showFigures() {
     ["State", plan.state_bytes || undefined, "kept from run to run"],
     ["Stack", plan.stack_bytes, "the most that a run uses"],
     ["Code", plan.code_bytes, "the object's instructions"],
-    ["Transferred", plan.transferred_bytes, "between pools, in one run"],
+    ["Transferred", plan.transferred_bytes, `in one run; no plan moves under ${formatSize(plan.least_transferred_bytes ?? 0)}`],
     ["Appended", plan.appended_bytes, "added by code generation"],
     ["Reserved", plan.reserved_bytes, "asked of the device"],
   ];
@@ -134,28 +134,42 @@ function showKernels(kernels) {
   showTable(find("#kernels"), columns, kernels);
 }
 
-// Both axes are logarithmic.
-function showScaling({ formula, curve }) {
-  const section = find("#scaling"), plot = section.querySelector("svg");
+// Bytes against something else, which rises along the curve. A last point may stand apart.
+function showCurve(section, title, curve, scale, formatX, apart = []) {
+  const plot = section.querySelector("svg");
   section.hidden = false;
-  section.querySelector("h2").textContent = `The workspace by size: about ${formula} bytes`;
+  section.querySelector("h2").textContent = title;
   const draw = (tag, attributes, text = "") => {
     const shape = plot.appendChild(document.createElementNS(plot.namespaceURI, tag));
     for (const name in attributes) shape.setAttribute(name, attributes[name]);
     shape.textContent = text;
   };
+  const points = [...curve, ...apart];
   const spread = (axis, from, to) => {
-    const logs = curve.map((point) => Math.log2(point[axis] + 1));
-    return logs.map((log) => from + (to - from) * (log - logs[0]) / (logs.at(-1) - logs[0] || 1));
+    const values = points.map((point) => scale(point[axis]));
+    const low = Math.min(...values), high = Math.max(...values);
+    return values.map((value) => from + (to - from) * (value - low) / (high - low || 1));
   };
   const xs = spread(0, 40, 600), ys = spread(1, 190, 25);
-  draw("polyline", { points: xs.map((x, index) => `${x},${ys[index]}`).join(" ") });
-  curve.forEach(([size, bytes], index) => {
-    draw("circle", { cx: xs[index], cy: ys[index], r: 2.5 });
-    if ((curve.length - 1 - index) % 3) return;
-    draw("text", { x: xs[index], y: ys[index] - 9, "text-anchor": "middle" }, formatSize(bytes));
-    draw("text", { x: xs[index], y: 212, "text-anchor": "middle" }, size.toLocaleString("en-US"));
+  draw("polyline", { points: curve.map((_, index) => `${xs[index]},${ys[index]}`).join(" ") });
+  points.forEach(([x, bytes], index) => {
+    const isApart = index >= curve.length;
+    draw("circle", { cx: xs[index], cy: ys[index], r: isApart ? 5 : 2.5 });
+    if (!isApart && (curve.length - 1 - index) % 3) return;
+    draw("text", { x: xs[index], y: ys[index] - 9, "text-anchor": "middle" },
+         isApart ? "this plan" : formatSize(bytes));
+    if (!isApart) draw("text", { x: xs[index], y: 212, "text-anchor": "middle" }, formatX(x));
   });
+}
+
+function showCurves() {
+  if (plan.scaling)
+    showCurve(find("#scaling"), `The workspace by size: about ${plan.scaling.formula} bytes`,
+              plan.scaling.curve, (value) => Math.log2(value + 1), (size) => size.toLocaleString("en-US"));
+  if (plan.recompute_curve)
+    showCurve(find("#recompute"), "Live bytes by extra multiply-adds", plan.recompute_curve, (value) => value,
+              (work) => `${(100 * work / (plan.multiply_adds || 1)).toFixed(1)}%`,
+              [[plan.extra_multiply_adds, plan.workspace_bytes]]);
 }
 
 function formatCost(count) {
@@ -178,13 +192,14 @@ function showPlan() {
     ["more multiply-adds", (saving) => formatCost(saving.extra_multiply_adds), "number"],
     ["more operations", (saving) => formatCost(saving.extra_operations), "number"],
   ], plan.savings?.filter((saving) => saving.bytes) ?? []);
-  if (plan.scaling) showScaling(plan.scaling);
+  showCurves();
   showTable(find("#groups"), [
     ["group", (group) => group.id, "number"],
     ["ops", (group) => group.ops, "number"],
     ["tile", (group) => group.tile, "number"],
     ["trips", (group) => group.trips, "number"],
     ["rows carried over", (group) => formatSize(group.carried_bytes), "number"],
+    ["transferred", (group) => (group.transferred_bytes ? formatSize(group.transferred_bytes) : ""), "number"],
     ["ends at", getSource],
   ], plan.groups ?? []);
   showTable(find("#unplanned"), [

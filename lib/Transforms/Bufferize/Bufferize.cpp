@@ -13,7 +13,6 @@
 #include "Transforms/Bufferize/Prepare.h"
 #include "Transforms/Bufferize/Simplify.h"
 #include "Transforms/Bufferize/State.h"
-#include "Transforms/Bufferize/TMTensor.h"
 #include "Transforms/Bufferize/Tosa.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Shrink.h"
@@ -152,9 +151,8 @@ struct Bufferize : memplan::impl::BufferizePassBase<Bufferize> {
     addLiftingPasses(pm);
     addBufferPasses(pm);
     pm.getDependentDialects(registry);
-    registry
-        .insert<MemPlanDialect, affine::AffineDialect, complex::ComplexDialect,
-                math::MathDialect, ml_program::MLProgramDialect>();
+    registry.insert<MemPlanDialect, affine::AffineDialect,
+                    complex::ComplexDialect, ml_program::MLProgramDialect>();
   }
 
   void runOnOperation() override {
@@ -175,8 +173,6 @@ struct Bufferize : memplan::impl::BufferizePassBase<Bufferize> {
 } // namespace
 
 LogicalResult Bufferize::convertToBuffers(ModuleOp module) {
-  if (failed(convertTMTensorOps(module)))
-    return failure();
   if (findOp(module, branchesOnTensors) && failed(runPasses(addLiftingPasses)))
     return failure();
   decomposeTensorOps(module);

@@ -7,7 +7,6 @@ add_memplan_library(MemPlanBufferize
   RaiseLoads.cpp
   Simplify.cpp
   State.cpp
-  TMTensor.cpp
   Tosa.cpp
   MLIR LINK
   MemPlanAnalysis

@@ -142,5 +142,16 @@ void memplan::keepStateInPlace(ModuleOp module,
       BlockSteps steps(function.front(), calls, symbols,
                        /*allowsOverlays=*/false);
       removeStateCopies(steps, globals);
+      DenseMap<StringRef, Value> addresses;
+      for (auto get : llvm::to_vector(function.getOps<memref::GetGlobalOp>()))
+        if (globals.contains(get.getName()))
+          if (auto [first, isNew] = addresses.try_emplace(get.getName(), get);
+              !isNew) {
+            get.replaceAllUsesWith(first->second);
+            get.erase();
+          }
     }
+  for (auto global : module.getOps<memref::GlobalOp>())
+    if (globals.contains(global.getSymName()))
+      kExclusiveAttr.set(global);
 }

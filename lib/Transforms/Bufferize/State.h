@@ -23,7 +23,8 @@ llvm::StringSet<> gatherStateAccesses(mlir::ModuleOp module);
 /// done with by then. One-Shot allocates after all, should that not be safe.
 bool offerStorage(mlir::Value storage, mlir::Value result);
 
-/// Removes the copies from and to those globals, after bufferization.
+/// After bufferization, removes the copies from and to those globals, and marks
+/// them as exclusive.
 void keepStateInPlace(mlir::ModuleOp module, const llvm::StringSet<> &globals);
 
 } // namespace memplan

@@ -33,9 +33,21 @@ static void declareMissingPools(ModuleOp module, const Target &target) {
       missing.emplace_back(&pool, space);
   }
   auto builder = OpBuilder::atBlockBegin(module.getBody());
-  for (auto [pool, space] : missing)
-    PoolOp::create(builder, module.getLoc(), getUnusedName(module, pool->name),
-                   space, pool->rules);
+  for (auto [pool, space] : missing) {
+    auto op =
+        PoolOp::create(builder, module.getLoc(),
+                       getUnusedName(module, pool->name), space, pool->rules);
+    op.setCompute(pool->isCompute);
+    op.setCost(pool->cost);
+  }
+}
+
+static TargetAttr describeTarget(MLIRContext *context, const Target &target) {
+  DmaAttr dma;
+  if (const std::optional<DmaEngine> &engine = target.dma)
+    dma = DmaAttr::get(context, engine->bytesPerCycle, engine->latency,
+                       engine->maxBytes, engine->maxRank, engine->maxStride);
+  return TargetAttr::get(context, target.name, dma, target.tileMultiple);
 }
 
 /// Leaves `value` as it is if the option is empty.
@@ -93,7 +105,7 @@ struct DeclarePools : memplan::impl::DeclarePoolsPassBase<DeclarePools> {
     declareMissingPools(module, *loaded);
     if (failed(configureWorkspace(findPool(module), *loaded)))
       return signalPassFailure();
-    kTargetAttr.set(module, TargetAttr::get(&getContext(), loaded->name));
+    kTargetAttr.set(module, describeTarget(&getContext(), *loaded));
     if (loaded->chip)
       kChipAttr.set(module, StringAttr::get(&getContext(), loaded->chip->name));
     dropStaleCapacities(module);

@@ -20,7 +20,7 @@ static constexpr double kLaunchTime = 400'000, kLeastStartTime = 40,
                         kMostStartTime = 3000;
 static constexpr double kStartsInModel = 20'000;
 
-static double getTime(const Nest &nest) {
+double schedule::estimateCycles(const Nest &nest) {
   Work work = nest.getWork();
   if (work.multiplyAdds == 0)
     return (work.operations + nest.countIterations()) / kOperations;
@@ -41,7 +41,7 @@ Costs::Costs(BlockSteps &blockSteps, const Footprints &footprints,
       innerTrips(blockSteps.size(), 1) {
   for (int position = 0; position < blockSteps.size(); ++position)
     if (blockSteps[position].nest)
-      totalTime += getTime(*blockSteps[position].nest);
+      totalTime += estimateCycles(*blockSteps[position].nest);
   startTime = backEnd == BackEnd::CUDA
                   ? kLaunchTime
                   : std::clamp(totalTime / kStartsInModel, kLeastStartTime,
@@ -169,6 +169,15 @@ int64_t Costs::getPeak(const Stream &stream, const Timing &timing,
                        bool nests) const {
   int begin = stream.getBegin(), end = stream.getEnd();
   int64_t whole = liveBefore[begin] + bornBefore[end] - bornBefore[begin];
+  for (const Band &band : stream.getBands())
+    whole -= stream.isLocal(band) ? band.buffer->bytes : 0;
+  return whole + getWindowBytes(stream, timing, nests);
+}
+
+int64_t Costs::getWindowBytes(const Stream &stream, const Timing &timing,
+                              bool nests) const {
+  int begin = stream.getBegin(), end = stream.getEnd();
+  int64_t carried = 0;
   SmallVector<int64_t, 64> changes(end - begin + 1);
   llvm::SmallDenseMap<const Buffer *, int64_t, 32> plainWindows;
   for (auto [band, window] : llvm::zip(stream.getBands(), timing.windows)) {
@@ -179,7 +188,7 @@ int64_t Costs::getPeak(const Stream &stream, const Timing &timing,
     int64_t bytes = perElement * (window.end - window.begin);
     if (nests && innerWindows.contains(&buffer))
       bytes /= innerTrips[buffer.getFirst()];
-    whole += perElement * window.getCarried() - buffer.bytes;
+    carried += perElement * window.getCarried();
     auto [first, last] = getSpan(buffer);
     changes[std::max(first, begin) - begin] += bytes;
     changes[std::min(last, end) - begin] -= bytes;
@@ -197,13 +206,13 @@ int64_t Costs::getPeak(const Stream &stream, const Timing &timing,
                                          plainWindows.lookup(overlay->output))
                               : 0));
   }
-  return whole + peak;
+  return carried + peak;
 }
 
 double Costs::getOwnTime(const Stream &stream) const {
   double time = 0;
   for (const Member &member : stream.getMembers())
-    time += getTime(*blockSteps[member.position].nest);
+    time += estimateCycles(*blockSteps[member.position].nest);
   return time;
 }
 

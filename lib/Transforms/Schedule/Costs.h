@@ -13,6 +13,8 @@
 
 namespace memplan::schedule {
 
+double estimateCycles(const Nest &nest);
+
 /// A stream that runs inside each tile of another, one iteration at a time.
 struct InnerStream {
   int begin, end;
@@ -39,6 +41,9 @@ public:
   }
   /// The most that are live while `stream` runs, and its inner ones if `nests`.
   int64_t getPeak(const Stream &stream, const Timing &timing, bool nests) const;
+  /// The part of that which is in its windows.
+  int64_t getWindowBytes(const Stream &stream, const Timing &timing,
+                         bool nests) const;
   double getOwnTime(const Stream &stream) const;
   double getExtraTime(const Stream &stream, const Timing &timing,
                       bool nests) const;

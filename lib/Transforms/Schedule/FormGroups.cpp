@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transforms/Schedule/Costs.h"
+#include "Transforms/Schedule/Traffic.h"
 #include "Transforms/Utils/ViewBuilder.h"
 
 using namespace mlir;
@@ -40,7 +41,9 @@ public:
 
 private:
   void addOptions(const Stream &stream, bool nests);
+  void addLeastTraffic(const Stream &stream, bool nests);
   void addStreams(int end);
+  std::vector<const Option *> findLowest();
   /// The last option of the fastest way to each step within `peak`. Empty, if
   /// the end cannot be reached in time.
   std::vector<const Option *> findFastest(int64_t peak) const;
@@ -49,6 +52,8 @@ private:
   BlockSteps &blockSteps;
   Footprints footprints;
   Costs costs;
+  /// With this, an option's time is its traffic, and any peak will do.
+  std::optional<Traffic> traffic;
   bool hasGoal;
   /// No lower peak is looked for.
   int64_t floor;
@@ -68,6 +73,11 @@ GroupChooser::GroupChooser(BlockSteps &blockSteps, const Aim &aim)
   for (int position = 0; position < blockSteps.size(); ++position)
     if (!footprints[position])
       floor = std::max(floor, costs.getPeak(position, position + 1));
+  if (aim.scratchpad) {
+    traffic.emplace(blockSteps, footprints, costs, *aim.scratchpad);
+    floor = aim.scratchpad->residentBytes;
+    allowedTime = std::numeric_limits<double>::max();
+  }
 }
 
 /// The next smaller of 1, 2, 3, 4, 6, 8, 12 and so on.
@@ -76,7 +86,26 @@ static int64_t getSmallerTile(int64_t tile) {
   return power + power / 2 < tile ? power + power / 2 : power;
 }
 
+void GroupChooser::addLeastTraffic(const Stream &stream, bool nests) {
+  const Member &last = stream.getMembers().front();
+  Option best{.begin = stream.getBegin(),
+              .time = INFINITY,
+              .loop = last.loop,
+              .nests = nests};
+  for (int64_t tile = llvm::divideCeilSigned(last.range, 2); tile > 0;
+       tile = getSmallerTile(tile))
+    if (std::optional<Timing> timing = stream.getTiming(tile))
+      if (std::optional<double> bytes =
+              traffic->ofStream(stream, *timing, nests);
+          bytes && *bytes < best.time)
+        std::tie(best.time, best.tile) = std::pair(*bytes, tile);
+  if (best.tile)
+    options[stream.getEnd()].push_back(best);
+}
+
 void GroupChooser::addOptions(const Stream &stream, bool nests) {
+  if (traffic)
+    return addLeastTraffic(stream, nests);
   const Member &last = stream.getMembers().front();
   int64_t lowest = costs.getPeak(stream.getBegin(), stream.getEnd());
   int64_t tile = llvm::divideCeilSigned(last.range, 2);
@@ -197,17 +226,10 @@ void GroupChooser::apply(const Option &option, int end, int64_t &id) {
               getSchedule(end - 1, option.loop, option.tile, option.isInPlace));
 }
 
-bool GroupChooser::run() {
+/// Empty, if that is not worth a loop.
+std::vector<const Option *> GroupChooser::findLowest() {
   int64_t whole = costs.getPeak(0, blockSteps.size());
   int64_t low = floor, high = whole;
-  if (high <= floor)
-    return false;
-  for (int end = 1; end <= blockSteps.size(); ++end) {
-    options[end].push_back({end - 1, costs.getPeak(end - 1, end)});
-    if (footprints[end - 1] && costs.isCut(end) &&
-        costs.getPeak(std::max(end - kMostSteps, 0), end) > floor)
-      addStreams(end);
-  }
   while (low < high) {
     int64_t middle = low + (high - low) / 2;
     if (findFastest(middle).empty())
@@ -215,13 +237,28 @@ bool GroupChooser::run() {
     else
       high = middle;
   }
-  if (!hasGoal) {
-    // The last few bytes are the dearest.
-    high += high / 64;
-    if (high > whole - whole / 8)
-      return false;
+  if (hasGoal)
+    return findFastest(high);
+  // The last few bytes are the dearest.
+  high += high / 64;
+  return high > whole - whole / 8 ? std::vector<const Option *>()
+                                  : findFastest(high);
+}
+
+bool GroupChooser::run() {
+  if (costs.getPeak(0, blockSteps.size()) <= floor)
+    return false;
+  for (int end = 1; end <= blockSteps.size(); ++end) {
+    options[end].push_back({end - 1, costs.getPeak(end - 1, end),
+                            traffic ? traffic->ofStep(end - 1) : 0});
+    if (footprints[end - 1] && costs.isCut(end) &&
+        costs.getPeak(std::max(end - kMostSteps, 0), end) > floor)
+      addStreams(end);
   }
-  std::vector<const Option *> chosen = findFastest(high);
+  std::vector<const Option *> chosen =
+      traffic ? findFastest(kMaxBytes) : findLowest();
+  if (chosen.empty())
+    return false;
   SmallVector<int> ends;
   for (int end = blockSteps.size(); end > 0; end = chosen[end]->begin)
     if (chosen[end]->tile)

@@ -8,12 +8,29 @@
 
 namespace memplan::schedule {
 
+/// The pools that ops compute in, as one.
+struct Scratchpad {
+  int64_t bytes, granule;
+  /// A buffer up to this size is expected to stay there for all its life.
+  int64_t residentBytes = 0;
+  /// The bytes that could be moved in the time that starting a transfer takes.
+  double startBytes = 0;
+  int64_t tileMultiple = 1;
+};
+
+/// Nothing, unless the module has compute pools. The shares are in percent.
+std::optional<Scratchpad> findScratchpad(mlir::ModuleOp module,
+                                         unsigned poolShare,
+                                         unsigned residentShare);
+
 struct Aim {
   BackEnd backEnd = BackEnd::User;
   /// If not zero, a peak that is low enough, and worth any time.
   int64_t goal = 0;
   /// The time that may be added, as a share of the block's.
   double extraTime = 0;
+  /// Where set, the aim is only to move the fewest bytes to and from it.
+  std::optional<Scratchpad> scratchpad;
 };
 
 /// The share of time that counts as next to none.

@@ -7,6 +7,7 @@ add_memplan_library(MemPlanShrink
   Prune.cpp
   Recompute.cpp
   Reorder.cpp
+  Sequence.cpp
   Shrink.cpp
   SkipRows.cpp
   Split.cpp

@@ -41,8 +41,9 @@ static bool runInTiles(BlockSteps &blockSteps, const Tradeoff &tradeoff) {
        op = op->getParentOp())
     if (kStreamAttr.get(op))
       return false;
-  return schedule::formGroups(blockSteps, {tradeoff.backEnd, tradeoff.goal,
-                                           tradeoff.extraTime}) &&
+  return schedule::formGroups(blockSteps,
+                              {tradeoff.backEnd, tradeoff.goal,
+                               tradeoff.extraTime, tradeoff.scratchpad}) &&
          succeeded(
              schedule::expandGroups(blockSteps.getBlock(), buffers.getCalls(),
                                     buffers.getSymbols(), /*isStrict=*/false));
@@ -83,8 +84,7 @@ struct Shrink : memplan::impl::ShrinkPassBase<Shrink> {
 
 private:
   bool isEnabled(const Technique &technique) const {
-    return (!technique.costsWork || level == ShrinkLevel::Max) &&
-           (!technique.isForCPU || backEnd == BackEnd::CPU) &&
+    return (!technique.isForCPU || backEnd == BackEnd::CPU) &&
            !llvm::is_contained(skip, technique.name);
   }
   LogicalResult checkSkipList();
@@ -110,11 +110,12 @@ void Shrink::shrinkAll(ArrayRef<func::FuncOp> functions,
   std::deque<FunctionShrinker> subjects;
   for (func::FuncOp function : functions)
     subjects.emplace_back(function, *calls, symbols, isEnabled(kInPlace));
-  double share = extraWork / 100.0;
-  Tradeoff tradeoff{goal, share, backEnd,
-                    level == ShrinkLevel::Max
-                        ? std::max(share, schedule::kFreeTime)
-                        : schedule::kFreeTime};
+  double share = level == ShrinkLevel::Max ? extraWork / 100.0 : 0;
+  Tradeoff tradeoff{goal, share, backEnd, std::max(share, schedule::kFreeTime),
+                    !llvm::is_contained(skip, "tile")};
+  if (residentShare > 0)
+    tradeoff.scratchpad =
+        schedule::findScratchpad(getOperation(), poolShare, residentShare);
   for (const Technique &technique : kTechniques) {
     bool wasUndone = false;
     if (isEnabled(technique))

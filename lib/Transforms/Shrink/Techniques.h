@@ -9,6 +9,7 @@
 #define MEMPLAN_TRANSFORMS_SHRINK_TECHNIQUES_H
 
 #include "Analysis/Memory/BlockSteps.h"
+#include "Transforms/Schedule/Schedule.h"
 #include "Transforms/Utils/ViewBuilder.h"
 #include "memplan/Options.h"
 
@@ -24,6 +25,10 @@ struct Tradeoff {
   BackEnd backEnd = BackEnd::User;
   /// The time that tiles may add, as a share of what there is.
   double extraTime = 0;
+  bool tilesFollow = false;
+  /// Where set, groups are formed for the least traffic, and not the least
+  /// memory.
+  std::optional<schedule::Scratchpad> scratchpad;
 };
 
 /// Starts a new interval wherever one is wholly overwritten.
@@ -53,7 +58,7 @@ bool writeThrough(BlockSteps &blockSteps, const Tradeoff &);
 /// Puts independent steps in an order with a lower peak.
 bool reorderSteps(BlockSteps &blockSteps, const Tradeoff &);
 
-/// Computes a cheap value again, where keeping it would add to the peak.
+/// Computes values again, where keeping them would add to the peak.
 bool recomputeValues(BlockSteps &blockSteps, const Tradeoff &tradeoff);
 
 /// Lays each output over an input that dies as it is written. No other

@@ -42,7 +42,7 @@ def convert_tflite(path: Path) -> Program:
         converter.tflite_flatbuffer_to_tosa_mlir(
             str(path), sink, converter.TosaConverterOutputFormat.Text
         )
-    return Program(str(path), sink.getvalue())
+    return Program("<tflite>", sink.getvalue())
 
 
 def convert_file(path: Path, inputs: Any) -> Program:

@@ -1,6 +1,7 @@
 """The back end of `torch.compile(model, backend="memplan")`."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -49,7 +50,9 @@ def backend(graph: Any, example_inputs: Sequence[Any], options: Any = None) -> A
             if key not in versions:
                 on_gpu = any(it.is_cuda for it in arguments if is_tensor(it))
                 chosen = {"device": "cuda" if on_gpu else "cpu"} | (options or {})
-                versions[key] = Specialized(part, arguments, chosen)
+                # Autograd's modes belong to this thread, and would disturb an export.
+                with ThreadPoolExecutor(1) as other:
+                    versions[key] = other.submit(Specialized, part, arguments, chosen).result()
             return versions[key].run(arguments)
 
         boxed: Callable[..., Any] = make_boxed_func(torch.compiler.disable(run))

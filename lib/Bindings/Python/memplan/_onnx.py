@@ -80,4 +80,4 @@ def convert(path: Path, inputs: Any) -> Program:
     run_pipeline_with_repro_report(module, PIPELINE, "lowering ONNX to linalg")
     linker = Linker()
     linker.add("main", module, arguments, results)
-    return linker.finish(str(path))
+    return linker.finish("<onnx>")

@@ -35,6 +35,11 @@ class Tensors:
         return self.known[key]
 
 
+def sort(x: Any, *, stable: Any, dim: int = -1, descending: bool = False) -> Any:
+    """torch-mlir knows only the plain sort, and ours is stable anyway."""
+    return torch.ops.aten.sort.default(x, dim, descending)
+
+
 def export(model: Any, inputs: Any, dynamic_shapes: Any) -> Any:
     if isinstance(model, torch.nn.Module):
         if inputs is None:
@@ -42,7 +47,7 @@ def export(model: Any, inputs: Any, dynamic_shapes: Any) -> Any:
         named = dict(inputs) if isinstance(inputs, Mapping) else {}
         given = () if named else tuple(inputs) if isinstance(inputs, list | tuple) else (inputs,)
         model = torch.export.export(model, given, named, dynamic_shapes=dynamic_shapes)
-    return model.run_decompositions(get_decomposition_table())
+    return model.run_decompositions({**get_decomposition_table(), torch.ops.aten.sort.stable: sort})
 
 
 def find_bound(size: Any) -> int | None:

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Transforms/Bufferize/TMTensor.h"
+#include "Compiler/TMTensor.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -166,16 +166,22 @@ SmallVector<Value> TMTensorRewriter::scatter() {
                                              extract(indices, point));
     index = select(compare(Predicate::slt, index, getIndex(0)),
                    arith::AddIOp::create(*this, index, size), index);
-    cf::AssertOp::create(
-        *this,
-        arith::AndIOp::create(*this,
-                              compare(Predicate::sge, index, getIndex(0)),
-                              compare(Predicate::sle, index, last)),
-        "[out-of-bounds] an index of a scatter is outside its tensor");
-    // A kernel runs on after an assertion, and must stay inside.
-    return select(compare(Predicate::ule, index, last), index, getIndex(0));
+    return select(compare(Predicate::sle, index, last), index, getIndex(-1));
   });
+  Value zero = tensor::SplatOp::create(*this, getIndex(0), ArrayRef<int64_t>());
+  Value least = linalg::ReduceOp::create(
+                    *this, starts, zero, ArrayRef<int64_t>{0, 1},
+                    [](OpBuilder &inside, Location loc, ValueRange pair) {
+                      Value less =
+                          arith::MinSIOp::create(inside, loc, pair[0], pair[1]);
+                      linalg::YieldOp::create(inside, loc, less);
+                    })
+                    .getResult(0);
   return {repeat(counts, target, [&](Point from, Value carried) -> Value {
+    // On a GPU, only the kernel that asserts is stopped.
+    cf::AssertOp::create(
+        *this, compare(Predicate::sge, extract(least, {}), getIndex(0)),
+        "[out-of-bounds] an index of a scatter is outside its tensor");
     Point to(rank - windowRank, getIndex(0));
     llvm::append_range(to, llvm::drop_begin(from));
     for (auto [column, dim] : llvm::enumerate(map.asArrayRef()))
@@ -297,6 +303,10 @@ LogicalResult memplan::convertTMTensorOps(ModuleOp module) {
       ops.push_back(op);
   });
   for (Operation *op : ops) {
+    op->getContext()
+        ->loadDialect<arith::ArithDialect, cf::ControlFlowDialect,
+                      linalg::LinalgDialect, math::MathDialect, scf::SCFDialect,
+                      tensor::TensorDialect>();
     StringRef name = op->getName().stripDialect();
     TMTensorRewriter rewriter(op);
     SmallVector<Value> results = name == "scatter" ? rewriter.scatter()

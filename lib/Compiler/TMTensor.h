@@ -1,7 +1,7 @@
 //===- TMTensor.h - torch-mlir's scatters, sorts and scans ------*- C++ -*-===//
 
-#ifndef MEMPLAN_TRANSFORMS_BUFFERIZE_TMTENSOR_H
-#define MEMPLAN_TRANSFORMS_BUFFERIZE_TMTENSOR_H
+#ifndef MEMPLAN_COMPILER_TMTENSOR_H
+#define MEMPLAN_COMPILER_TMTENSOR_H
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -13,4 +13,4 @@ mlir::LogicalResult convertTMTensorOps(mlir::ModuleOp module);
 
 } // namespace memplan
 
-#endif // MEMPLAN_TRANSFORMS_BUFFERIZE_TMTENSOR_H
+#endif // MEMPLAN_COMPILER_TMTENSOR_H
