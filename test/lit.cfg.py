@@ -36,11 +36,14 @@ if all(map(shutil.which, ("qemu-system-arm", "qemu-system-riscv32"))):
 # Groups that download or take long run on request: lit --param groups=boards,browser
 config.available_features.update(filter(None, lit_config.params.get("groups", "").split(",")))
 
+# That group brings a Python of its own.
+if "front-ends" not in config.available_features:
+    path.append(str(Path(config.python).parent))
 config.environment["PATH"] = os.pathsep.join([*path, os.environ["PATH"]])
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["PYTHONPATH"] = config.build_dir
 for name, value in os.environ.items():
-    if name == "HOME" or name.startswith(("CCACHE_", "HF_", "SSL_CERT_")):
+    if name == "HOME" or name.startswith(("PIP_", "CCACHE_", "HF_", "SSL_CERT_")):
         config.environment[name] = value
 
 TO_LLVM = (

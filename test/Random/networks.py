@@ -1,6 +1,7 @@
 """Random networks of windows and of attention, in the tightest capacities that they fit."""
 
 import argparse
+import json
 import math
 import re
 import subprocess
@@ -204,23 +205,70 @@ def choose_flags(network, path, device):
     return flags
 
 
+def write_target(network, path):
+    """One to four pools, with odd granules, and a DMA engine that may be narrow."""
+    pick = network.random.choice
+    computes = network.chance(0.75)
+    pools = [{"name": "dram", "granule": pick([1, 16, 24]), "format": {"bits": pick([24, 32])}}]
+    for number in range(network.random.randint(int(computes), 3)):
+        size = network.random.randint(300, 30_000)
+        pools.append({"name": f"sram{number}", "capacity": size, "granule": pick([1, 8, 12, 64])})
+        pools[-1] |= {"space": pick([0, 1, 2])} if computes else {"cost": number}
+    limits = [{}, {}, {"max_bytes": 200}, {"max_rank": pick([1, 2])}, {"max_stride": 100}]
+    target = {"pools": pools, "dma": {"latency": pick([0, 50])} | pick(limits)}
+    if computes:
+        target |= {"compute": [it["name"] for it in pools[1:]], "tile_multiple": pick([1, 1, 2])}
+    path.write_text(json.dumps(target))
+    return ["--device=cpu", f"--target={path.resolve()}"]
+
+
+def find_miscount(path, flags):
+    printed = subprocess.run(
+        ["memplan", "run", path, *flags], capture_output=True, text=True
+    ).stdout
+    planned = re.search(r"transferred .* (\d+) B", printed)
+    if planned and f"transfers: {planned[1]} B" not in printed:
+        return "the transfers that ran are not those of the report"
+    return None
+
+
+def find_fault_at_sizes(path, flags):
+    """The plan depends on the bound, and not on the size that it then runs at."""
+    for size in (1, 2, 7, 65):
+        words = [*flags, "--dynamic-bound=65", f"--dynamic-size={size}", "--check"]
+        done = subprocess.run(["memplan", "run", path, *words], capture_output=True, text=True)
+        if done.returncode:
+            return f"at size {size}: {done.stderr[:300]}"
+    return None
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=12)
     parser.add_argument("--device", choices=DEVICES, default="cpu")
     parser.add_argument("--flag", action="append", default=[], help="one more for memplan run")
+    parser.add_argument("--targets", action="store_true", help="plan each for a random chip")
+    parser.add_argument("--sizes", action="store_true", help="run dynamic ones at several sizes")
     options = parser.parse_args()
 
     failures = streamed = 0
     for seed in range(options.first, options.first + options.count):
         network, path = Network(seed), Path(f"network-{seed}.mlir")
         path.write_text(join([network]))
-        flags = choose_flags(network, path, options.device)
+        if options.targets:
+            flags = write_target(network, path.with_suffix(".json"))
+        else:
+            flags = choose_flags(network, path, options.device)
         streamed += "trips" in plan(path, flags).stdout
         if options.flag:
             flags = [flag for flag in flags if not flag.startswith("--capacity")] + options.flag
-        if fault := find_fault([network], flags):
+        fault = find_fault([network], flags)
+        if options.targets:
+            fault = fault or find_miscount(path, flags)
+        if options.sizes and network.is_dynamic:
+            fault = fault or find_fault_at_sizes(path, [*DEVICES[options.device], *options.flag])
+        if fault:
             print(f"{path} {' '.join(flags)}: {fault}", flush=True)
             failures += 1
         else:

@@ -19,6 +19,6 @@ foreach(part dialect-decls dialect-defs op-decls op-defs)
   list(APPEND generated ${part}.inc)
 endforeach()
 
-add_executable(npuc Dialect.cpp Emit.cpp Main.cpp Stage.cpp ${generated})
+add_executable(npuc Dialect.cpp Emit.cpp Main.cpp ${generated})
 target_include_directories(npuc SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(npuc PRIVATE MemPlan::Pipelines)

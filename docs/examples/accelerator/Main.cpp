@@ -1,7 +1,6 @@
 //===- Main.cpp - A compiler that embeds MemPlan --------------------------===//
 
 #include "NPU.h"
-#include "memplan/Passes/Pool.h"
 #include "memplan/Pipelines.h"
 #include "memplan/Report.h"
 #include "mlir/Parser/Parser.h"
@@ -15,8 +14,6 @@ namespace cl = llvm::cl;
 static LogicalResult compile(ModuleOp module,
                              const memplan::PlanOptions &options) {
   PassManager pm(module.getContext());
-  pm.addPass(memplan::createDeclarePoolsPass({.target = options.target}));
-  pm.addPass(npu::createStagePass());
   memplan::buildPlacePipeline(pm, options);
   if (failed(pm.run(module)) ||
       failed(npu::emitCommands(module, options, llvm::outs())))

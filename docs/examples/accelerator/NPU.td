@@ -2,34 +2,28 @@
 
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "mlir/Interfaces/TilingInterface.td"
 
 def NPU_Dialect : Dialect {
   let name = "npu";
   let cppNamespace = "::npu";
 }
 
-// MemPlan needs nothing from an op but its effects on memory.
 def Matrix : AllOfType<[AnyStaticShapeMemRef, MemRefRankOf<[F32], [2]>],
                        "a static matrix of f32", "::mlir::MemRefType">;
 
-def LayerOp : Op<NPU_Dialect, "layer", [AllTypesMatch<["input", "output"]>]> {
-  let summary = "Applies a function to a matrix, some rows at a time";
+// MemPlan needs an op's effects on memory and, if the op is too large for the
+// scratchpad, a way to cut it.
+def LayerOp : Op<NPU_Dialect, "layer", [
+    AllShapesMatch<["input", "output"]>,
+    DeclareOpInterfaceMethods<TilingInterface, [
+      "getIterationDomain", "getLoopIteratorTypes", "getTiledImplementation"]>]> {
+  let summary = "Applies a function to each row of a matrix";
   let arguments = (ins
     StrAttr:$function,
     Arg<Matrix, "", [MemRead]>:$input,
-    Arg<Matrix, "", [MemWrite]>:$output,
-    ConfinedAttr<I32Attr, [IntPositive]>:$rows);
+    Arg<Matrix, "", [MemWrite]>:$output);
   let assemblyFormat = [{
-    $function $input `to` $output `rows` $rows attr-dict `:` type($input)
+    $function $input `to` $output attr-dict `:` type($input) `,` type($output)
   }];
-}
-
-def CommandOp : Op<NPU_Dialect, "command"> {
-  let summary = "A layer that DMA streams through two tiles of the scratchpad";
-  let arguments = (ins
-    StrAttr:$function,
-    Arg<Matrix, "", [MemRead]>:$input,
-    Arg<Matrix, "", [MemWrite]>:$output,
-    Arg<Matrix, "", [MemWrite, MemRead]>:$inputTile,
-    Arg<Matrix, "", [MemWrite, MemRead]>:$outputTile);
 }

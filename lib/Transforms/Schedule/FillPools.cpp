@@ -93,9 +93,9 @@ LogicalResult Stager::stageNest(Nest nest, linalg::FillOp fill) {
   return success();
 }
 
-/// Cuts an op that we cannot see into by its own `TilingInterface`, in even
-/// parts.
-static Operation *cutInParts(Operation *op) {
+/// Cuts an op that we cannot see into by its own `TilingInterface`, in at least
+/// `parts` even parts.
+static Operation *cutInParts(Operation *op, int64_t parts) {
   auto tileable = dyn_cast<TilingInterface>(op);
   if (!tileable)
     return nullptr;
@@ -104,12 +104,13 @@ static Operation *cutInParts(Operation *op) {
   SmallVector<OpFoldResult> sizes(domain.size(), rewriter.getIndexAttr(0));
   for (auto [size, range, kind] :
        llvm::zip(sizes, domain, tileable.getLoopIteratorTypes())) {
-    int64_t trips = getConstantIntValue(range.size).value_or(0), parts = 2;
+    int64_t trips = getConstantIntValue(range.size).value_or(0);
     if (trips < 2 || kind != utils::IteratorType::parallel)
       continue;
-    while (trips % parts != 0 && parts * parts <= trips)
-      ++parts;
-    size = rewriter.getIndexAttr(trips % parts == 0 ? trips / parts : 1);
+    int64_t tile = std::clamp<int64_t>(trips / parts, 1, INT32_MAX);
+    while (trips % tile != 0)
+      --tile;
+    size = rewriter.getIndexAttr(tile);
     auto tiled = scf::tileUsingSCF(rewriter, tileable,
                                    scf::SCFTilingOptions().setTileSizes(sizes));
     if (failed(tiled) || tiled->tiledOps.size() != 1)
@@ -134,7 +135,9 @@ LogicalResult Stager::stageWhole(Operation *op) {
                    .roundedUpTo(room.granule);
     }
   if (bytes.valueOr(kMaxBytes) > room.bytes) {
-    Operation *part = cutInParts(op);
+    Operation *part = cutInParts(
+        op, llvm::divideCeilSigned(bytes.valueOr(kMaxBytes),
+                                   std::max<int64_t>(room.bytes, 1)));
     return part ? stageWhole(part) : refuse(op, bytes.valueOr(kMaxBytes));
   }
   Runs runs = countRuns(op->getBlock());

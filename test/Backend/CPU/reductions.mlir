@@ -1,6 +1,10 @@
 // DEFINE: %{run} = memplan run %s --device=cpu --check
 // RUN: %{run} --shrink=none | FileCheck %s
-// RUN: env MEMPLAN_MAX_ISA=sse2 memplan run %t.so | FileCheck %s
+// RUN: memplan compile %s -o %t.so
+// RUN: memplan run %t.so --output=%t.best.npy
+// RUN: env MEMPLAN_MAX_ISA=sse2 memplan run %t.so --output=%t.sse2.npy
+// RUN: %python -c "import numpy as n, sys; n.testing.assert_allclose(*map(n.load, sys.argv[1:]), atol=1e-4)" \
+// RUN:   %t.best.npy %t.sse2.npy
 // RUN: %{run} | FileCheck %s
 
 // Extents that fill no vector, in several layouts and types.

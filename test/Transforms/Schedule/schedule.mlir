@@ -1,5 +1,5 @@
-// RUN: memplan-opt %s -memplan-import \
-// RUN:   '-memplan-shrink=level=max goal=600 skip=split,fold,fuse,write-through,reorder,recompute,in-place' \
+// RUN: memplan-opt %s -memplan-import -memplan-schedule=goal=600 | FileCheck %s --check-prefix=GROUP
+// RUN: memplan-opt %s -memplan-import -memplan-schedule=goal=600 -memplan-expand \
 // RUN:   -memplan-assign -memplan-verify | FileCheck %s
 
 !signal = memref<1028xf32>
@@ -7,10 +7,15 @@
 !out = memref<1024xf32>
 !taps = memref<3xf32>
 
-// Each band of the middle signal has a halo of two, which is computed twice.
+// Two elements of the middle signal go from each trip to the next, so none is computed twice.
+// GROUP-LABEL: @halo(
+// GROUP: memplan.group {{.*}} schedule(#memplan.loop<along = 0, tile = 128>)
 // CHECK-LABEL: @halo(
-// CHECK-SAME: extra_multiply_adds = 42 : i64
-// CHECK-COUNT-8: memplan.interval @workspace at 0 {{.*}} memref<130xf32>
+// CHECK: memplan.interval {{.*}}"carried rows"{{.*}} memref<2xf32>
+// CHECK: scf.for
+// CHECK: memplan.interval {{.*}} memref<130xf32>
+// CHECK: linalg.conv_1d
+// CHECK: carried_bytes = 8
 func.func @halo(%x: !signal, %taps: !taps, %zero: f32) -> !out {
   %middle = memref.alloc() : !middle
   linalg.fill ins(%zero : f32) outs(%middle : !middle)
@@ -21,10 +26,11 @@ func.func @halo(%x: !signal, %taps: !taps, %zero: f32) -> !out {
   return %y : !out
 }
 
-// With one row, the bands are of the hidden layer, and add to a whole output.
+// With one row, the tiles are of the hidden layer, and add to a whole output.
 // CHECK-LABEL: @sum_along_the_axis(
 // CHECK: linalg.fill {{.*}} outs(%[[Y:.*]] : memref<3xf32>)
-// CHECK-COUNT-8: linalg.matvec {{.*}} memref<128xf32>) outs(%[[Y]] :
+// CHECK: scf.for
+// CHECK: linalg.matvec {{.*}} memref<128xf32>) outs(%[[Y]] :
 func.func @sum_along_the_axis(%x: !taps, %up: memref<1024x3xf32>, %down: memref<3x1024xf32>,
                               %zero: f32) -> !taps {
   %hidden = memref.alloc() : !out

@@ -1,0 +1,4 @@
+add_memplan_unittest(EmbeddingTests
+  AsyncOpTest.cpp
+  MLIR LINK MemPlanPipelines
+  )

@@ -1,0 +1,4 @@
+add_memplan_unittest(ShrinkTests
+  SequenceTest.cpp
+  MLIR LINK MemPlanShrink
+  )
