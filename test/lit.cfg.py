@@ -19,12 +19,8 @@ if Path(config.cuda_dir, "bin/ptxas").is_file():
     for tool in ("cuobjdump", "nvdisasm"):
         if Path(config.cuda_dir, "bin", tool).is_file():
             config.available_features.add(tool)
-    for feature, files in {
-        "cuda-stub": ["lib64/stubs/libcuda.so"],
-        "cudnn": ["include/cublas_v2.h", "include/cudnn.h", "lib64/libcudnn.so.9"],
-    }.items():
-        if all(Path(config.cuda_dir, file).is_file() for file in files):
-            config.available_features.add(feature)
+    if Path(config.cuda_dir, "lib64/stubs/libcuda.so").is_file():
+        config.available_features.add("cuda-stub")
 if config.corpus_dir and Path(config.corpus_dir).is_dir():
     config.available_features.add("corpus")
 if subprocess.run([config.python, "-c", "import numpy"], capture_output=True).returncode == 0:

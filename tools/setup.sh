@@ -36,21 +36,27 @@ install_packages() {
     -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Takes a folder, and then packages.
+fetch_from_conda() {
+  local fetcher
+  for fetcher in micromamba mamba conda; do
+    command -v "$fetcher" >/dev/null || continue
+    echo "Fetching ${*:2} from conda-forge into $1"
+    "$fetcher" create --quiet --yes --prefix "$PWD/$1" --override-channels \
+      --channel conda-forge "${@:2}" && return
+  done
+  echo "Could not fetch ${*:2}; that takes micromamba or conda." >&2
+  return 1
+}
+
 # Looks where cmake/MemPlanDependencies.cmake looks.
 find_or_fetch_cuda() {
-  local root fetcher
+  local root
   for root in "${CUDA_ROOT:-}" "${CUDA_HOME:-}" "${CUDA_PATH:-}" /usr/local/cuda build/cuda; do
     [[ -n $root && -x $root/bin/ptxas ]] && return
   done
-  for fetcher in micromamba mamba conda; do
-    command -v "$fetcher" >/dev/null || continue
-    echo "Fetching ptxas and libdevice from conda-forge into build/cuda"
-    "$fetcher" create --quiet --yes --prefix "$PWD/build/cuda" --override-channels \
-      --channel conda-forge "${CUDA_PACKAGES[@]}" && return
-  done
-  echo "No CUDA toolkit was found, and none could be fetched (that takes micromamba" \
-    "or conda). Cubins and their tests are left out; the planner and the CPU" \
-    "path do not need them." >&2
+  fetch_from_conda build/cuda "${CUDA_PACKAGES[@]}" ||
+    echo "With no CUDA toolkit, cubins and their tests are left out." >&2
 }
 
 install_python_tools() {

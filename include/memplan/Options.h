@@ -80,6 +80,11 @@ struct PlanOptions {
   /// The most CPU threads that the plan has scratch for.
   unsigned threads = 1;
 
+  /// Whether a GPU may round the factors of f32 products to TF32.
+  bool tf32 = false;
+  /// A JSON file of the tiles that were fastest on a GPU.
+  std::string tuning;
+
   /// Only the first this many buffers may share bytes. Zero turns reuse off.
   std::optional<int64_t> reuseLimit;
   /// Adds red zones, and reports any use outside a planned lifetime.

@@ -45,6 +45,10 @@ struct Chip {
   std::array<int64_t, 3> maxBlock = {1024, 1024, 64};
 
   bool hasTensorMaps() const { return computeCapability >= 90; }
+  /// Whether newer chips run its code too.
+  bool isPortable() const { return !name.ends_with("a"); }
+  /// Whether it has `wgmma`, which four warps run together.
+  bool hasWarpgroups() const { return name == "sm_90a"; }
 };
 
 /// Every chip that code can be generated for, oldest first.

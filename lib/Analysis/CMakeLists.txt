@@ -6,6 +6,7 @@ add_memplan_library(MemPlanAnalysis
   ControlFlow.cpp
   ElementAccess.cpp
   Lifetimes.cpp
+  Linalg/Attention.cpp
   Linalg/Chain.cpp
   Linalg/Combiner.cpp
   Linalg/Contraction.cpp

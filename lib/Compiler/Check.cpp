@@ -76,13 +76,12 @@ static LogicalResult runReference(CheckRequest &request, const Device &device,
 }
 
 static llvm::Error compareOutput(const Output &output, const Array &reference,
-                                 std::optional<double> given, raw_ostream &os) {
+                                 double tolerance, raw_ostream &os) {
   if (output.array.shape != reference.shape)
     return llvm::createStringError(llvm::formatv(
         "check failed: '{0}' is {1}, and should be {2}", output.name,
         output.array.describeType(), reference.describeType()));
   Difference difference = compare(output.array, reference);
-  double tolerance = given.value_or(getDefaultTolerance(reference.element));
   std::string error =
       llvm::formatv("'{0}' has a relative error of {1:e1} (allowed {2:e1})",
                     output.name, difference.relativeError, tolerance);
@@ -112,9 +111,16 @@ llvm::Error memplan::checkOutputs(CheckRequest request, const Device &device,
     return llvm::createStringError(
         "the reference did not run, so nothing was checked");
 
-  for (auto [output, reference] : llvm::zip(outputs, expected))
-    if (llvm::Error error = compareOutput(output, reference.array,
-                                          request.options.tolerance, os))
+  for (auto [output, reference] : llvm::zip(outputs, expected)) {
+    double tolerance = getDefaultTolerance(reference.array.element);
+    // TF32 has as many digits as f16.
+    if (request.options.tf32 && tolerance > 0)
+      tolerance = std::max(tolerance,
+                           getDefaultTolerance(*ElementType::fromName("f16")));
+    if (llvm::Error error =
+            compareOutput(output, reference.array,
+                          request.options.tolerance.value_or(tolerance), os))
       return error;
+  }
   return llvm::Error::success();
 }

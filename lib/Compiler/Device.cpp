@@ -24,8 +24,10 @@ runtime::Status Device::openGPU() {
 
   const runtime::core::DeviceProperties &found = (*opened)->getProperties();
   // The driver assembles an older chip's PTX for one that we do not know.
+  int capability = 10 * found.major + found.minor;
   for (const Chip &chip : reverse(getChips()))
-    if (chip.computeCapability <= 10 * found.major + found.minor) {
+    if (chip.computeCapability == capability ||
+        (chip.computeCapability < capability && chip.isPortable())) {
       kind = DeviceKind::CUDA;
       target = chip.name;
       name = found.name;

@@ -1,6 +1,7 @@
 add_memplan_library(MemPlanDialect
   Attributes.cpp
   BufferOps.cpp
+  Bytecode.cpp
   DescriptorOps.cpp
   Diagnostics.cpp
   Dialect.cpp

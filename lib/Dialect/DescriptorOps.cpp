@@ -12,3 +12,10 @@ LogicalResult TensorMapOp::verify() {
     return emitOpError() << "expects a result of " << kBytes << " bytes";
   return success();
 }
+
+LogicalResult SharedAddressOp::verify() {
+  auto local = getBuffer().getDefiningOp<LocalOp>();
+  if (!local || !local.getPinned())
+    return emitOpError("needs a pinned 'memplan.local'");
+  return success();
+}

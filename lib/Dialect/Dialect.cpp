@@ -2,6 +2,7 @@
 
 #include "memplan/Dialect/MemPlan.h"
 
+#include "Dialect/Bytecode.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -55,7 +56,7 @@ void MemPlanDialect::initialize() {
 #define GET_OP_LIST
 #include "memplan/Dialect/Ops.cpp.inc"
       >();
-  addInterfaces<MemPlanInliner>();
+  addInterfaces<BytecodeVersions, MemPlanInliner>();
 }
 
 std::optional<int64_t> PlaceableOpInterface::getOffset() {

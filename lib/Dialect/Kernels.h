@@ -13,6 +13,9 @@ bool isKernel(mlir::Operation *op);
 /// Whether `op` is a barrier for all threads of a block.
 bool isBarrier(mlir::Operation *op);
 
+/// Whether `use` is of a tensor map, by a launch that passes the map's bytes.
+bool passesMapByValue(mlir::OpOperand &use);
+
 } // namespace memplan
 
 #endif // MEMPLAN_DIALECT_KERNELS_H

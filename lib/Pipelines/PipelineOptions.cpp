@@ -54,6 +54,9 @@ struct TextOptions : PassPipelineOptions<TextOptions> {
   Option<std::string> triple{*this, "triple", desc("The processor's family")};
   Option<unsigned> threads{*this, "threads", desc("The most CPU threads"),
                            init(1)};
+  Option<bool> tf32{*this, "tf32", desc("Allow TF32 in a GPU's f32 products")};
+  Option<std::string> tuning{*this, "tuning",
+                             desc("A JSON file of measured tiles")};
   Option<unsigned> reuseLimit{*this, "reuse-limit",
                               desc("Let only this many buffers share bytes")};
   Option<bool> sanitize{*this, "sanitize",
@@ -103,6 +106,8 @@ FailureOr<PlanOptions> TextOptions::parse(StringRef text,
                       .io = io,
                       .triple = triple,
                       .threads = std::clamp<unsigned>(threads, 1, kMostThreads),
+                      .tf32 = tf32,
+                      .tuning = tuning,
                       .sanitize = sanitize,
                       .report = report,
                       .exportProblem = exportProblem};

@@ -103,9 +103,10 @@ static void addIntervalStages(OpPassManager &pm, const PlanOptions &options,
 
 /// From linalg ops on intervals to kernels.
 static void addKernelStages(OpPassManager &pm, const PlanOptions &options) {
-  pm.addPass(
-      createTilePass({.fuse = options.shrink != ShrinkLevel::None,
-                      .capacity = options.capacity.value_or(kMaxBytes)}));
+  pm.addPass(createTilePass({.fuse = options.shrink != ShrinkLevel::None,
+                             .capacity = options.capacity.value_or(kMaxBytes),
+                             .tf32 = options.tf32,
+                             .tuning = options.tuning}));
 }
 
 /// From intervals and local buffers to verified offsets.

@@ -16,6 +16,7 @@ add_memplan_library(MemPlanRuntime
   HostCode.cpp
   InstructionSet.cpp
   Model.cpp
+  Print.cpp
   Profile.cpp
   Queue.cpp
   RunOnce.cpp

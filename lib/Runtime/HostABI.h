@@ -96,6 +96,15 @@ struct MemPlanTextureSpec {
   int64_t linear;
 };
 
+struct MemPlanPrintSpec {
+  const void *address;
+  /// Of f32, f64, i32 or i64.
+  int64_t isFloat, elementBytes;
+  int64_t rank;
+  /// In elements.
+  const int64_t *sizes, *strides;
+};
+
 /// One iteration of a parallel loop. Of the calls, it may make only `fail`.
 using MemPlanHostTask = void (*)(void *captures, int64_t index,
                                  MemPlanHostFrame *);
@@ -145,6 +154,12 @@ struct MemPlanHostCalls {
 
   /// Where the CPU stands in for an accelerator: a DMA has moved these bytes.
   void (*countTransfer)(MemPlanHostFrame *, int64_t bytes);
+
+  /// Writes a tensor map to 128 host bytes, which a launch then passes.
+  void (*encodeTensorMap)(MemPlanHostFrame *, void *host,
+                          const MemPlanTensorMapSpec *);
+  /// Waits, as `read` does, then prints a buffer to the standard output.
+  void (*print)(MemPlanHostFrame *, const MemPlanPrintSpec *);
 };
 
 using MemPlanHostEntry = void (*)(MemPlanHostFrame *);

@@ -8,9 +8,12 @@
 
 #include "Runtime/HostCode.h"
 
+#include "Runtime/Print.h"
+
 #include <algorithm>
 #include <cfenv>
 #include <csetjmp>
+#include <cstring>
 #include <mutex>
 
 using namespace memplan::runtime;
@@ -53,7 +56,16 @@ struct HostRun : MemPlanHostFrame, HostServices {
   Result<void *> result(int64_t index, const int64_t *sizes) {
     return bindings.placeResult(index, sizes);
   }
-  Status tensorMap(void *to, const MemPlanTensorMapSpec *spec);
+  Status encodeTensorMap(void *host, const MemPlanTensorMapSpec *spec);
+  Status tensorMap(void *to, const MemPlanTensorMapSpec *spec) {
+    cu::TensorMap map{};
+    MEMPLAN_TRY(encodeTensorMap(&map, spec));
+    // Written by every run, since another model may share the workspace.
+    return write(to, &map, sizeof map);
+  }
+  Status print(const MemPlanPrintSpec *spec) {
+    return printBuffer(*spec, std::bind_front(&HostRun::read, this));
+  }
   Result<cu::Texture> texture(const MemPlanTextureSpec *spec) {
     return scratch.getTexture(*spec);
   }
@@ -167,7 +179,7 @@ Status HostRun::read(void *host, const void *from, int64_t bytes) {
   return takeFailedAssertion(model.getArtifact(), assertionFlag);
 }
 
-Status HostRun::tensorMap(void *to, const MemPlanTensorMapSpec *spec) {
+Status HostRun::encodeTensorMap(void *host, const MemPlanTensorMapSpec *spec) {
   constexpr size_t kMaxRank = std::size(MemPlanTensorMapSpec{}.sizes);
   uint64_t sizes[kMaxRank] = {}, strides[kMaxRank] = {};
   uint32_t box[kMaxRank] = {}, elementStrides[kMaxRank] = {};
@@ -181,8 +193,8 @@ Status HostRun::tensorMap(void *to, const MemPlanTensorMapSpec *spec) {
       core::calls::tensorMapEncodeTiled, &map, spec->dataType, spec->rank,
       spec->address, sizes, strides, box, elementStrides, spec->interleave,
       spec->swizzle, spec->l2Promotion, spec->fill));
-  // Written by every run, since another model may share the workspace.
-  return write(to, &map, sizeof map);
+  std::memcpy(host, &map, sizeof map);
+  return {};
 }
 
 static Status describeFailure(const char *message, const int64_t *values,
@@ -243,6 +255,8 @@ static constexpr MemPlanHostCalls kHostCalls = {
     .parallel = forward<&HostRun::parallel>,
     .workspace = forward<&HostRun::reserve>,
     .countTransfer = forward<&HostRun::countTransfer>,
+    .encodeTensorMap = forward<&HostRun::encodeTensorMap>,
+    .print = forward<&HostRun::print>,
 };
 
 Status core::runHostCode(const HostServices &services,

@@ -28,6 +28,7 @@ add_memplan_library(MemPlanSimulatorEngine
   Engine/TensorCopy.cpp
   Engine/Texture.cpp
   Engine/Warp.cpp
+  Engine/WarpgroupUnit.cpp
   LINK Boost::context
   )
 

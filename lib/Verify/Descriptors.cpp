@@ -2,6 +2,7 @@
 
 #include "Verify/Checks.h"
 
+#include "Dialect/Kernels.h"
 #include "Dialect/Pools.h"
 #include "Dialect/Records.h"
 #include "Verify/Views.h"
@@ -159,6 +160,9 @@ void DescriptorCheck::checkBox(TensorMapOp map, int64_t elementBytes) {
 
 void DescriptorCheck::checkMapStorage(TensorMapOp map) {
   FlatSymbolRefAttr name = map.getStorageAttr();
+  if (!name && !map.use_empty() &&
+      llvm::all_of(map->getUses(), passesMapByValue))
+    return;
   auto storage = dyn_cast_if_present<AppendedOp>(
       name ? lookupOutward(map, name, &facts.tables) : nullptr);
   if (!storage) {

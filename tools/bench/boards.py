@@ -5,7 +5,6 @@ Then times them on this machine, beside TFLite-Micro. Prints Markdown tables. Ex
 wrong or a target is missed.
 """
 
-import argparse
 import os
 import re
 import statistics
@@ -15,13 +14,13 @@ import timeit
 from pathlib import Path
 
 import numpy as np
-from tables import print_header, print_row
+from harness import BUILD, CORPUS, ROOT, Targets, print_header, print_row, require_corpus
+from models import TINY
 
-ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tools/qemu"))
 from qemu import BOARDS, Board, call, compile_model, run  # noqa: E402
 
-ARENA_TARGETS = {"ad": 768, "kws": 9_000, "ic": 20_000, "vww": 36_864}
+ARENA_TARGETS = {name: TINY[name][2] for name in ("ad", "kws", "ic", "vww")}
 MOST_CODE, MOST_STACK = 48 << 10, 2 << 10
 STOCK_PIPELINE = (
     "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},"
@@ -96,22 +95,12 @@ def bench_host(models: dict[str, Path], folder: Path) -> list[str]:
 
 
 def main() -> int:
-    corpus = os.environ.get("MEMPLAN_CORPUS", ROOT.parent / "shared/corpus")
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--corpus", type=Path, default=corpus)
-    arguments = parser.parse_args()
-    tiny = arguments.corpus.resolve() / "tiny"
-    if not tiny.is_dir():
-        print(f"skipped: there is no corpus at {arguments.corpus}")
-        return 0
-    os.environ["PATH"] = f"{arguments.build.resolve() / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    models = {name: tiny / f"{name}_int8.mlirbc" for name in ARENA_TARGETS}
+    require_corpus()
+    os.environ["PATH"] = f"{BUILD.resolve() / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    models = {name: CORPUS.resolve() / f"tiny/{name}_int8.mlirbc" for name in ARENA_TARGETS}
     with tempfile.TemporaryDirectory() as scratch:
         misses = bench_boards(models, Path(scratch)) + bench_host(models, Path(scratch))
-    for miss in misses:
-        print(f"missed: {miss}")
-    return 1 if misses else 0
+    return Targets(misses).finish()
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import onnxruntime
-from tables import print_header, print_row
+from harness import BUILD, Targets, memplan, print_header, print_row
 
 HERE = Path(__file__).resolve().parent
 MODELS = ["resnet18", "resnet50", "mobilenetv2", "minilm", "distilgpt2"]
@@ -49,23 +49,13 @@ class Library:
 
 
 @dataclasses.dataclass
-class Bench:
-    build: Path
-    scratch: Path
-    misses: list[str] = dataclasses.field(default_factory=list)
-
-    def expect(self, holds: bool, target: str) -> None:
-        if not holds:
-            self.misses.append(target)
-
-    def memplan(self, *words: str | Path) -> str:
-        command = [self.build / "bin/memplan", *words]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+class Bench(Targets):
+    scratch: Path = Path()
 
     def compile(self, model: Path, shrink: str = "free", threads: int = 1) -> Library:
         path, report = self.scratch / f"{shrink}{threads}.so", self.scratch / "report.json"
         flags = f"--shrink={shrink}", f"--threads={threads}", f"--report={report}"
-        seconds = clock(lambda: self.memplan("compile", model, *flags, "-o", path))
+        seconds = clock(lambda: memplan("compile", model, *flags, "-o", path))
         return Library(path, threads, json.loads(report.read_text())["workspace_bytes"], seconds)
 
     def make_timer(self, library: Library, expected: Path, *inputs: Path) -> Timer:
@@ -74,7 +64,7 @@ class Bench:
         flags += [f"--input={path}" for path in inputs]
 
         def measure() -> float:
-            log = self.memplan("run", library.path, *flags)
+            log = memplan("run", library.path, *flags)
             right = np.load(expected)
             error = np.linalg.norm(np.load(result) - right) / np.linalg.norm(right)
             self.expect(bool(error < MOST_ERROR), f"{expected.name}: an error of {error:.1e}")
@@ -118,7 +108,7 @@ def bench_models(bench: Bench, folder: Path, names: list[str]) -> None:
     )
     levels = []
     for name in names:
-        model, argument = folder / f"{name}.mlir", folder / f"{name}.input.npy"
+        model, argument = folder / f"{name}.mlirbc", folder / f"{name}.input.npy"
         libraries = [bench.compile(model, level) for level in ("none", "free", "max")]
         libraries.append(bench.compile(model, threads=2))
         expected = folder / f"{name}.expected.npy"
@@ -190,24 +180,21 @@ def bench_compiling(bench: Bench, resnet: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build")
     parser.add_argument("--models", type=Path, help="where exports are kept (BUILD/models)")
     parser.add_argument("--only", choices=MODELS, action="append", help="time this model alone")
     arguments = parser.parse_args()
-    folder, names = arguments.models or arguments.build / "models", arguments.only or MODELS
+    folder, names = arguments.models or BUILD / "models", arguments.only or MODELS
     if missing := [name for name in names if not (folder / f"{name}.expected.npy").exists()]:
         subprocess.run([sys.executable, HERE / "export_models.py", folder, *missing], check=True)
 
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.build, Path(scratch))
+        bench = Bench(scratch=Path(scratch))
         print("Times of runs are in milliseconds.")
         bench_models(bench, folder, names)
         if not arguments.only:
             bench_product(bench)
-            bench_compiling(bench, folder / "resnet50.mlir")
-    for miss in dict.fromkeys(bench.misses):
-        print(f"missed: {miss}")
-    return 1 if bench.misses else 0
+            bench_compiling(bench, folder / "resnet50.mlirbc")
+    return bench.finish()
 
 
 if __name__ == "__main__":

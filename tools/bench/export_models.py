@@ -1,6 +1,6 @@
 """Exports the benchmark's models from PyTorch, once, for MemPlan and for ONNX Runtime.
 
-NAME.mlir and NAME.onnx hold a model, NAME.input.npy its argument, and NAME.expected.npy PyTorch's
+NAME.mlirbc and NAME.onnx hold a model, NAME.input.npy its argument, and NAME.expected.npy PyTorch's
 result. That file is written last, so it marks an export as whole.
 """
 
@@ -14,8 +14,7 @@ import timm
 import torch
 import transformers
 
-sys.path.append(str(Path(__file__).resolve().parents[2] / "docs/examples/pytorch"))
-from export import export
+import memplan
 
 TOKENS = 128
 
@@ -73,7 +72,7 @@ def export_model(name: str, folder: Path) -> None:
     torch.manual_seed(0)
     model, x = MODELS[name]()
     model.eval()
-    export(model, [x], folder / f"{name}.mlir")
+memplan.export(model, (x,), path=folder / f"{name}.mlirbc")
     torch.onnx.export(model, (x,), folder / f"{name}.onnx", verbose=False)
     np.save(folder / f"{name}.input.npy", x.numpy())
     np.save(folder / f"{name}.expected.npy", model(x).numpy())

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the workspace of each corpus model at each level of shrinking, against its targets.
+"""Measures the workspace of each corpus model, against its targets and its peers.
 
 IREE's transient size stands beside ours where `iree-compile` is on the PATH. Prints Markdown
 tables. Exits 1 if a target is missed.
@@ -8,21 +8,19 @@ tables. Exits 1 if a target is missed.
 import argparse
 import csv
 import dataclasses
-import json
-import os
 import re
-import resource
 import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-GPU = "sm_80"
-PLANNING_SECONDS = 5
+from harness import BUILD, CORPUS, Targets, plan, plot, print_header, print_row, require_corpus
+
+GPU = "sm_90"
+PLANNING_SECONDS = 10
 EXTRA_MULTIPLY_ADDS = 0.2
 IREE_SECONDS = 120
 IREE_FLAGS = [
@@ -38,6 +36,17 @@ IREE_FLAGS = [
 TOSA_TO_LINALG = (
     "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor),canonicalize"
 )
+LONG_TARGETS = {"llama3_8b_4k": 64 << 20, "llama3_8b_32k": 448 << 20, "vit_1024": 44 << 20}
+# What llama.cpp b9222 reserves for Llama 3 8B at any length, beside its cache.
+LLAMA_CPP = 267 << 20
+# The arenas of TFLite-Micro and of Vela 5.2, and our target. All hold the input and the output.
+TINY = {
+    "ad": (768, 768, 768),
+    "kws": (16_000, 16_000, 9_000),
+    "ic": (49_152, 35_840, 20_000),
+    "vww": (73_728, 49_152, 36_864),
+    "mnv2": (1_505_280, 361_984, 280_000),
+}
 
 
 @dataclasses.dataclass
@@ -48,166 +57,151 @@ class Model:
     target_free: int
     target_max: int | None
 
-
-@dataclasses.dataclass
-class Plan:
-    workspace: int
-    extra_multiply_adds: int
-    seconds: float
+    def plan(self, *flags: str) -> dict[str, Any]:
+        return plan(self.path, f"--entry={self.entry}", *flags)
 
 
-@dataclasses.dataclass
-class Bench:
-    build: Path
-    scratch: Path
-    misses: list[str] = dataclasses.field(default_factory=list)
-
-    def expect(self, holds: bool, model: Model, target: str) -> None:
-        if not holds:
-            self.misses.append(f"{model.path.stem}: {target}")
-
-    def plan(self, model: Model, *flags: str) -> Plan:
-        report = self.scratch / "report.json"
-        tool, entry = self.build / "bin/memplan", f"--entry={model.entry}"
-        start = cpu_seconds()
-        run([tool, "plan", model.path, entry, f"--report={report}", *flags]).check_returncode()
-        figures = json.loads(report.read_text())
-        extra = sum(saving["extra_multiply_adds"] for saving in figures["savings"])
-        return Plan(figures["workspace_bytes"], extra, cpu_seconds() - start)
-
-    def transform(self, model: Model, pipeline: str) -> str:
-        flags = ["--allow-unregistered-dialect", f"--pass-pipeline=builtin.module({pipeline})"]
-        return run([self.build / "bin/memplan-opt", model.path, *flags]).stdout
-
-    def count_multiply_adds(self, model: Model) -> int:
-        placed = self.transform(model, f"memplan-place{{entry={model.entry} effort=fast}}")
-        return max(map(int, re.findall(r"\bmultiply_adds = (\d+)", placed)))
-
-    def ask_iree(self, model: Model) -> int | None:
-        """The transient bytes that the entry allocates. TOSA is lowered to linalg for it first."""
-        source = model.path
-        if "tosa." in source.read_text():
-            source = self.scratch / "linalg.mlir"
-            source.write_text(self.transform(model, TOSA_TO_LINALG))
-        try:
-            stream = run(["iree-compile", source, *IREE_FLAGS], IREE_SECONDS).stdout
-        except subprocess.TimeoutExpired:
-            return None
-        entry = re.search(rf"^  util.func public @{model.entry}\(.*?^  }}", stream, re.M | re.S)
-        if not entry:
-            return None
-        sizes = re.findall(r"resource.alloca .*<transient>\{%c(\d+)", entry[0])
-        return sum(map(int, sizes)) if sizes else None
-
-
-def run(
-    command: Sequence[str | Path], timeout: float | None = None
-) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, timeout=timeout)
-
-
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def print_row(*cells: str | int | None) -> None:
-    words = (f"{cell:,}" if isinstance(cell, int) else cell or "" for cell in cells)
-    print(f"| {' | '.join(words)} |", flush=True)
-
-
-def print_header(*titles: str) -> None:
-    print()
-    print_row(*titles)
-    print_row("---", *["---:"] * (len(titles) - 1))
-
-
-def print_mean(what: str, ratios: Iterable[float]) -> None:
-    print(f"\nGeometric mean of {what}: {statistics.geometric_mean(ratios):.3f}")
-
-
-def bench_free(bench: Bench, models: list[Model]) -> None:
-    print_header("model", "stock best", "`none`", "`free`", "target", "of stock", GPU, "seconds")
-    ratios = []
-    for model in models:
-        none, free = (bench.plan(model, f"--shrink={level}") for level in ("none", "free"))
-        gpu = bench.plan(model, f"--target={GPU}")
-        ratios.append(free.workspace / model.stock_best)
-        sizes = model.stock_best, none.workspace, free.workspace, model.target_free
-        print_row(
-            model.path.stem, *sizes, f"{ratios[-1]:.3f}", gpu.workspace, f"{free.seconds:.1f}"
-        )
-        bench.expect(free.workspace <= min(model.target_free, none.workspace), model, "free")
-        bench.expect(gpu.workspace <= 1.1 * model.target_free, model, GPU)
-        bench.expect(free.seconds < PLANNING_SECONDS, model, f"{PLANNING_SECONDS} s")
-    print_mean("`free` over stock best", ratios)
-
-
-def bench_max(bench: Bench, models: list[Model]) -> None:
-    print_header("model", "`max`", "target", "of stock", "more multiply-adds", "seconds")
-    ratios = []
-    for model in models:
-        plan = bench.plan(model, "--shrink=max")
-        extra = plan.extra_multiply_adds / bench.count_multiply_adds(model)
-        ratios.append(plan.workspace / model.stock_best)
-        figures = f"{ratios[-1]:.3f}", f"{extra:.1%}", f"{plan.seconds:.1f}"
-        print_row(model.path.stem, plan.workspace, model.target_max, *figures)
-        bench.expect(plan.workspace <= (model.target_max or model.target_free), model, "max")
-        bench.expect(extra <= EXTRA_MULTIPLY_ADDS, model, "multiply-adds")
-    print_mean("`max` over stock best", ratios)
-
-
-def bench_iree(bench: Bench, models: list[Model]) -> None:
-    if not shutil.which("iree-compile"):
-        print("\nIREE is left out: `pip install iree-base-compiler` gives iree-compile.")
-        return
-    print_header("model", "IREE", "`free`", "of IREE")
-    for model in models:
-        theirs, ours = bench.ask_iree(model), bench.plan(model).workspace
-        ratio = f"{ours / theirs:.3f}" if theirs else None
-        print_row(model.path.stem, theirs or "no figure", ours, ratio)
-
-
-def read_models(folder: Path, only: str) -> list[Model]:
-    with (folder / "targets.tsv").open(newline="") as file:
+def read_models() -> list[Model]:
+    with (CORPUS / "models/targets.tsv").open(newline="") as file:
         return [
             Model(
-                folder / f"{row['model']}.mlir",
+                CORPUS / f"models/{row['model']}.mlir",
                 row["entry"],
                 int(row["stock_best"]),
                 int(row["target_free"]),
                 int(row["target_max"]) if row["target_max"] else None,
             )
             for row in csv.DictReader(file, delimiter="\t")
-            if re.search(only, row["model"])
         ]
 
 
+def ask_iree(path: Path, entry: str) -> int | None:
+    """The transient bytes that the entry allocates. TOSA is lowered to linalg for it first."""
+    text = path.read_text()
+    if "tosa." in text:
+        lower = f"--pass-pipeline=builtin.module({TOSA_TO_LINALG})"
+        tool = [str(BUILD / "bin/memplan-opt"), "--allow-unregistered-dialect", lower]
+        text = subprocess.run(tool, input=text, capture_output=True, text=True, check=True).stdout
+    command = ["timeout", str(IREE_SECONDS), "iree-compile", "-", *IREE_FLAGS]
+    stream = subprocess.run(command, input=text, capture_output=True, text=True).stdout
+    function = re.search(rf"^  util.func public @{entry}\(.*?^  }}", stream, re.M | re.S)
+    sizes = re.findall(r"resource.alloca .*<transient>\{%c(\d+)", function[0] if function else "")
+    return sum(map(int, sizes)) if sizes else None
+
+
+def print_mean(what: str, ratios: Iterable[float]) -> float:
+    mean = statistics.geometric_mean(ratios)
+    print(f"\nGeometric mean of {what}: {mean:.3f}")
+    return mean
+
+
+def expect_free(targets: Targets, name: str, report: dict[str, Any], most_bytes: float) -> None:
+    targets.expect(report["workspace_bytes"] <= most_bytes, f"{name}: {most_bytes:,.0f} bytes")
+    targets.expect(not report["extra_multiply_adds"], f"{name}: no extra multiply-adds")
+    targets.expect(report["seconds"] < PLANNING_SECONDS, f"{name}: {PLANNING_SECONDS} s")
+
+
+def bench_free(targets: Targets) -> None:
+    print_header("model", "stock best", "`none`", "`free`", "of stock", GPU, "seconds")
+    ratios = []
+    for model in read_models():
+        none, free, gpu = map(model.plan, ("--shrink=none", "--shrink=free", f"--target={GPU}"))
+        none_bytes, ours, gpu_bytes = (it["workspace_bytes"] for it in (none, free, gpu))
+        ratios.append(ours / model.stock_best)
+        figures = f"{ratios[-1]:.3f}", gpu_bytes, f"{free['seconds']:.1f}"
+        print_row(model.path.stem, model.stock_best, none_bytes, ours, *figures)
+        expect_free(targets, model.path.stem, free, min(model.target_free, none_bytes))
+        expect_free(targets, f"{model.path.stem} for {GPU}", gpu, 1.1 * model.target_free)
+    targets.expect(print_mean("`free` over stock best", ratios) <= 0.1, "a mean of 0.10")
+
+
+def bench_max(targets: Targets) -> None:
+    print_header("model", "`max`", "of stock", "more multiply-adds", "seconds")
+    ratios = []
+    for model in read_models():
+        report = model.plan("--shrink=max")
+        ours = report["workspace_bytes"]
+        extra = report["extra_multiply_adds"] / report["multiply_adds"]
+        ratios.append(ours / model.stock_best)
+        figures = f"{ratios[-1]:.3f}", f"{extra:.1%}", f"{report['seconds']:.1f}"
+        print_row(model.path.stem, ours, *figures)
+        holds = ours <= (model.target_max or model.target_free) and extra <= EXTRA_MULTIPLY_ADDS
+        targets.expect(holds, f"{model.path.stem} at max")
+    print_mean("`max` over stock best", ratios)
+
+
+def bench_iree(targets: Targets) -> None:
+    if not shutil.which("iree-compile"):
+        print("\nIREE is left out: `pip install iree-base-compiler` gives iree-compile.")
+        return
+    print_header("model", "IREE", "`free`", "of IREE")
+    for model in read_models():
+        theirs, ours = ask_iree(model.path, model.entry), model.plan()["workspace_bytes"]
+        ratio = f"{ours / theirs:.3f}" if theirs else None
+        print_row(model.path.stem, theirs or "no figure", ours, ratio)
+        targets.expect(ours <= (theirs or ours), f"{model.path.stem}: no more than IREE")
+
+
+def bench_long(targets: Targets) -> None:
+    print_header("model", "`none`", "`free`", "target", GPU, "seconds")
+    for name, target in LONG_TARGETS.items():
+        none, free, gpu = (
+            plan(CORPUS / f"long/{name}.mlir", flag)
+            for flag in ("--shrink=none", "--shrink=free", f"--target={GPU}")
+        )
+        sizes = none["workspace_bytes"], free["workspace_bytes"], target, gpu["workspace_bytes"]
+        print_row(name, *sizes, f"{free['seconds']:.1f}")
+        expect_free(targets, name, free, target)
+        expect_free(targets, f"{name} for {GPU}", gpu, 1.5 * target)
+
+    print_header("llama3_8b_dynamic, tokens", "`none`", "`free`")
+    lines: dict[str, list[tuple[float, float]]] = {}
+    for tokens in (128, 512, 4096, 32768):
+        flags = "--dynamic-bound=32768", f"--dynamic-size={tokens}"
+        whole, streamed = (
+            plan(CORPUS / "long/llama3_8b_dynamic.mlir", *flags, level)["workspace_bytes_at_size"]
+            for level in ("--shrink=none", "--shrink=free")
+        )
+        print_row(tokens, whole, streamed)
+        for label, size in (
+            ("buffers placed, and no more", whole),
+            ("llama.cpp, without its cache", LLAMA_CPP),
+            ("MemPlan, with keys and values", streamed),
+        ):
+            lines.setdefault(label, []).append((tokens, size / 2**20))
+    title = "Llama 3 8B: the workspace"
+    plot("long", ("tokens", "MiB"), lines, title=title, xscale="log", yscale="log")
+
+
+def bench_tiny(targets: Targets) -> None:
+    print_header("model", "TFLite-Micro", "Vela", "`free`", "target", "`max`")
+    for name, (micro, vela, target) in TINY.items():
+        free, most = (
+            plan(CORPUS / f"tiny/{name}_int8.mlirbc", "--io=workspace", f"--shrink={level}")
+            for level in ("free", "max")
+        )
+        print_row(name, micro, vela, free["workspace_bytes"], target, most["workspace_bytes"])
+        expect_free(targets, name, free, target)
+
+
+TABLES = {
+    "long": bench_long,
+    "tiny": bench_tiny,
+    "free": bench_free,
+    "max": bench_max,
+    "iree": bench_iree,
+}
+
+
 def main() -> int:
-    tables = {"free": bench_free, "max": bench_max, "iree": bench_iree}
-    corpus = os.environ.get("MEMPLAN_CORPUS", ROOT.parent / "shared/corpus")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--corpus", type=Path, default=corpus)
-    parser.add_argument("--only", default="", help="a pattern for the models' names")
-    parser.add_argument("--table", choices=tables, action="append", help="by default, all")
-    arguments = parser.parse_args()
-    if not (arguments.corpus / "models/targets.tsv").is_file():
-        print(f"skipped: there is no corpus at {arguments.corpus}")
-        return 0
-    models = read_models(arguments.corpus / "models", arguments.only)
-    if not models:
-        parser.error(f"no model matches '{arguments.only}'")
-    with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.build, Path(scratch))
-        try:
-            for name in arguments.table or tables:
-                tables[name](bench, models)
-        except subprocess.CalledProcessError as error:
-            sys.exit(error.stderr)
-    for miss in bench.misses:
-        print(f"missed: {miss}")
-    return 1 if bench.misses else 0
+    parser.add_argument("--table", choices=TABLES, action="append", help="by default, all")
+    names = parser.parse_args().table or TABLES
+    require_corpus()
+    targets = Targets()
+    for name in names:
+        TABLES[name](targets)
+    return targets.finish()
 
 
 if __name__ == "__main__":

@@ -5,16 +5,20 @@ Prints a Markdown table, with stock MLIR's own static planning passes beside our
 target is missed.
 """
 
+import math
 import os
 import random
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from harness import BUILD, Targets, print_header, print_row
+from slow_shapes import SHAPES
+
 RUNS = 3
-MOST_SECONDS = 60
+MOST_SECONDS = 30
+MOST_GROWTH = 15
+PLAN = "memplan-plan{effort=fast}"
 # The nearest thing upstream has: it frees each buffer after its last use, and places nothing.
 PEER = "buffer-deallocation-pipeline,func.func(optimize-allocation-liveness)"
 
@@ -51,57 +55,63 @@ def chained_views(count: int, buffers: int = 10) -> str:
     return "\n".join([*lines, "return", "}"])
 
 
-def measure(tool: Path, pipeline: str, program: Path) -> float | None:
-    """The least CPU seconds of a few runs, parsing and printing included. None if too slow."""
-    command = ["timeout", str(MOST_SECONDS), str(tool), str(program), "-o", os.devnull]
-    command += [f"--pass-pipeline=builtin.module({pipeline})", "--mlir-disable-threading"]
-    seconds: list[float] = []
-    while len(seconds) < RUNS and sum(seconds) < 10:
-        process = subprocess.Popen(command)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode == 124:
-            return None
-        if process.returncode != 0:
-            sys.exit(f"{pipeline} failed on {program.name}")
-        seconds.append(usage.ru_utime + usage.ru_stime)
-    return min(seconds)
+def measure(pipeline: str, text: str) -> tuple[float, int]:
+    """The least CPU seconds of a few runs, parsing and printing included, and the most KiB."""
+    with tempfile.NamedTemporaryFile("w", suffix=".mlir") as file:
+        file.write(text)
+        file.flush()
+        command = ["timeout", str(MOST_SECONDS), str(BUILD / "bin/memplan-opt"), file.name]
+        command += [f"--pass-pipeline=builtin.module({pipeline})", "--mlir-disable-threading"]
+        seconds: list[float] = []
+        while len(seconds) < RUNS and sum(seconds) < 3:
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            if process.returncode not in (0, 124):
+                sys.exit(f"{pipeline} failed")
+            seconds.append(math.inf if process.returncode else usage.ru_utime + usage.ru_stime)
+    return min(seconds), usage.ru_maxrss
 
 
-def main(build: str = str(ROOT / "build")) -> int:
-    tool = Path(build) / "bin/memplan-opt"
+def spell(seconds: float) -> str:
+    return f"over {MOST_SECONDS} s" if seconds == math.inf else f"{seconds:.2f} s"
+
+
+def bench_large(targets: Targets) -> None:
     programs = {
         "5,000 allocations": many_allocations(5_000),
         "50,000 allocations": many_allocations(50_000),
         "10,000 chained views": chained_views(10_000),
         "50,000 allocations, filled by linalg": many_allocations(50_000, linalg=True),
     }
-    print("| program | parse and print | `memplan-plan{effort=fast}` | upstream deallocation |")
-    print("| --- | ---: | ---: | ---: |")
+    print_header("program", "parse and print", f"`{PLAN}`", "upstream deallocation")
     ours = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, text in programs.items():
-            program = Path(scratch, "program.mlir")
-            program.write_text(text)
-            row = [
-                measure(tool, passes, program) for passes in ("", "memplan-plan{effort=fast}", PEER)
-            ]
-            cells = [f"over {MOST_SECONDS} s" if time is None else f"{time:.2f} s" for time in row]
-            print(f"| {name} | {' | '.join(cells)} |", flush=True)
-            ours.append(MOST_SECONDS if row[1] is None else row[1])
-
+    for name, text in programs.items():
+        row = [measure(passes, text)[0] for passes in ("", PLAN, PEER)]
+        print_row(name, *map(spell, row))
+        ours.append(row[1])
     small, large, views = ours[:3]
-    print(f"\nTen times the allocations cost {large / small:.1f} times as much.")
-    targets = {
-        "50,000 allocations in under 5 s": large < 5,
-        "at most 15 times the cost of 5,000": large <= 15 * small,
-        "10,000 chained views in under 1 s": views < 1,
-    }
-    missed = [target for target, holds in targets.items() if not holds]
-    for target in missed:
-        print(f"Missed: {target}")
-    return 1 if missed else 0
+    targets.expect(large < 5, "50,000 allocations in under 5 s")
+    targets.expect(large <= MOST_GROWTH * small, "linear time for allocations")
+    targets.expect(views < 1, "10,000 chained views in under 1 s")
+
+
+def bench_shapes(targets: Targets) -> None:
+    print_header("shape", "1,000 ops", "10,000 ops", "times the time", "times the memory")
+    for name, write in SHAPES.items():
+        few, many = (measure(PLAN, write(count)) for count in (1_000, 10_000))
+        growth = [large / small for small, large in zip(few, many, strict=True)]
+        print_row(name, spell(few[0]), spell(many[0]), *(f"{it:.1f}" for it in growth))
+        targets.expect(max(growth) <= MOST_GROWTH, f"linear growth for {name}")
+        targets.expect("in place" not in name or many[0] < 10, f"{name} in 10 s")
+
+
+def main() -> int:
+    targets = Targets()
+    bench_shapes(targets)
+    bench_large(targets)
+    return targets.finish()
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main())

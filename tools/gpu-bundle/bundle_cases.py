@@ -21,8 +21,8 @@ class Case:
     checked: list[Shape]
     # Large enough that a launch's overhead does not show.
     timed: Shape
-    # One of runner/baselines.py's.
-    baseline: str
+    # Some of runner/baselines.py's, with spaces between.
+    baselines: str
 
 
 def matmul(p: Program, m: int, n: int, k: int, element: str = "f32") -> Tensor:
@@ -45,9 +45,11 @@ def conv_nchw(p: Program, batch: int, channels: int, side: int, filters: int) ->
     return p.contract("n c h+r w+s, f c r s -> n f h w", image, weights, shape)
 
 
-def conv_nhwc(p: Program, batch: int, channels: int, side: int, filters: int) -> Tensor:
-    image = p.argument(batch, side + 2, side + 2, channels)
-    weights = p.argument(filters, 3, 3, channels)
+def conv_nhwc(
+    p: Program, batch: int, channels: int, side: int, filters: int, element: str = "f32"
+) -> Tensor:
+    image = p.argument(batch, side + 2, side + 2, channels, element=element)
+    weights = p.argument(filters, 3, 3, channels, element=element)
     shape = (batch, side, side, filters)
     return p.contract("n h+r w+s c, f r s c -> n h w f", image, weights, shape)
 
@@ -149,34 +151,74 @@ def layer_norm(p: Program, rows: int, columns: int) -> Tensor:
 
 
 def mlp(p: Program, tokens: int, width: int, hidden: int) -> Tensor:
-    x = p.argument(tokens, width)
+    return mlp_of(p, p.argument(tokens, width), hidden)
+
+
+def mlp_of(p: Program, x: Tensor, hidden: int) -> Tensor:
+    width = x.shape[1]
     up, bias, down = p.argument(width, hidden), p.argument(hidden), p.argument(hidden, width)
     relu = "%s = arith.addf %in0, %in1; %zero = arith.constant 0.0; %r = arith.maximumf %s, %zero"
     active = p.apply("m n, n -> m n", [p.contract("m k, k n -> m n", x, up), bias], relu)
     return p.apply("m n, m n -> m n", [p.contract("m k, k n -> m n", active, down), x], ADD)
 
 
-def attention(p: Program, heads: int, tokens: int, width: int) -> Tensor:
-    queries, keys, values = (p.argument(heads, tokens, width) for _ in range(3))
+def attend(p: Program, queries: Tensor, keys: Tensor, values: Tensor, is_causal: bool) -> Tensor:
     scores = p.contract("h i d, h j d -> h i j", queries, keys)
-    return p.contract("h i j, h j d -> h i d", softmax_of(p, scores), values)
+    body = f"%scale = arith.constant {keys.shape[2] ** -0.5}; "
+    if is_causal:
+        body += (
+            "%i = linalg.index 1 : index; %j = linalg.index 2 : index; "
+            f"%seen = arith.cmpi ule, %j, %i : index; %never = arith.constant {MINUS_INFINITY}; "
+            "%s = arith.mulf %in0, %scale; %r = arith.select %seen, %s, %never"
+        )
+    else:
+        body += "%r = arith.mulf %in0, %scale"
+    weights = softmax_of(p, p.apply("h i j -> h i j", [scores], body))
+    return p.contract("h i j, h j d -> h i d", weights, values)
 
 
-# Ragged shapes take the edges; whole tiles take 16-byte loads, cp.async and TMA.
-PRODUCTS: list[Shape] = [(67, 131, 37), (128, 256, 128)]
+def attention(
+    p: Program, heads: int, rows: int, keys: int, width: int, element: str, is_causal: bool = False
+) -> Tensor:
+    inputs = [p.argument(heads, size, width, element=element) for size in (rows, keys, keys)]
+    return attend(p, inputs[0], inputs[1], inputs[2], is_causal)
+
+
+def block(p: Program, tokens: int, heads: int, width: int) -> Tensor:
+    """A transformer's layer, without its normalisations."""
+    x = p.argument(tokens, heads * width)
+    scale = x.shape[1] ** -0.5
+    queries, keys, values = (
+        p.contract("i c, h c d -> h i d", x, p.argument(heads, x.shape[1], width, scale=scale))
+        for _ in range(3)
+    )
+    mixed = attend(p, queries, keys, values, is_causal=True)
+    out = p.contract(
+        "h i d, h d c -> i c", mixed, p.argument(heads, width, x.shape[1], scale=scale)
+    )
+    return mlp_of(p, p.apply("m n, m n -> m n", [out, x], ADD), 4 * x.shape[1])
+
+
+# Ragged shapes take the edges; whole tiles take 16-byte loads, cp.async and TMA, and the deep one
+# fills each stage more than once.
+PRODUCTS: list[Shape] = [(67, 131, 37), (128, 256, 128), (136, 264, 456)]
+IMAGES: list[Shape] = [(2, 5, 13, 19), (1, 16, 9, 72)]
+HEADS: list[Shape] = [(2, 35, 35, 16), (2, 150, 150, 64)]
+RESNET = (32, 128, 56, 128)
 CUBE = (4096, 4096, 4096)
 SQUARE = (8192, 8192)
 
 CASES = [
-    Case("matmul-f32", matmul, PRODUCTS, CUBE, "gemm"),
-    Case("matmul-f16", partial(matmul, element="f16"), PRODUCTS, CUBE, "gemm"),
-    Case("matmul-bf16", partial(matmul, element="bf16"), PRODUCTS, CUBE, "gemm"),
-    Case("matmul-thin", matmul, [(7, 9, 4099)], (64, 64, 1 << 19), "gemm"),
-    Case("matmul-batched", batched_transposed, [(3, 33, 45, 19)], (64, 512, 512, 512), "gemm-nt"),
-    Case("matvec", matvec, [(53, 1031)], SQUARE, "gemm"),
-    Case("conv-nchw", conv_nchw, [(2, 5, 13, 19)], (32, 128, 56, 128), "conv-nchw"),
-    Case("conv-nhwc", conv_nhwc, [(2, 5, 13, 19)], (32, 128, 56, 128), "conv-nhwc"),
-    Case("conv-depthwise", depthwise, [(2, 5, 37)], (32, 128, 112), "conv-nchw"),
+    Case("matmul-f32", matmul, PRODUCTS, CUBE, "cublas"),
+    Case("matmul-f16", partial(matmul, element="f16"), PRODUCTS, CUBE, "cublas"),
+    Case("matmul-bf16", partial(matmul, element="bf16"), PRODUCTS, CUBE, "cublas"),
+    Case("matmul-thin", matmul, [(7, 9, 4099)], (64, 64, 1 << 19), "cublas"),
+    Case("matmul-batched", batched_transposed, [(3, 33, 45, 19)], (64, 512, 512, 512), "cublas-nt"),
+    Case("matvec", matvec, [(53, 1031)], SQUARE, "cublas"),
+    Case("conv-nchw", conv_nchw, IMAGES, RESNET, "cudnn"),
+    Case("conv-nhwc", conv_nhwc, IMAGES, RESNET, "cudnn-nhwc"),
+    Case("conv-f16", partial(conv_nhwc, element="f16"), IMAGES, RESNET, "cudnn-nhwc"),
+    Case("conv-depthwise", depthwise, [(2, 5, 37)], (32, 128, 112), "cudnn"),
     Case("max-pool", max_pool, [(2, 5, 19)], (64, 64, 56), "copy"),
     Case("fir", fir, [(1999,)], (1 << 25,), "copy"),
     Case("add", add, [(4099,), (4096,)], (1 << 26,), "copy"),
@@ -188,6 +230,18 @@ CASES = [
     Case("gather", gather, [(101, 37)], (1 << 16, 1024), "copy"),
     Case("texture", resample, [(40,)], (4096,), "copy"),
     Case("loop-nest", loop_nest, [(67, 131)], SQUARE, "copy"),
-    Case("mlp", mlp, [(17, 40, 96)], (2048, 1024, 4096), "torch-mlp"),
-    Case("attention", attention, [(2, 35, 16)], (16, 2048, 64), "torch-attention"),
+    Case("attention", partial(attention, element="f32"), HEADS, (16, 2048, 2048, 64), "sdpa"),
+    Case("attention-f16", partial(attention, element="f16"), HEADS, (32, 2048, 2048, 128), "sdpa"),
+    Case(
+        "attention-causal",
+        partial(attention, element="bf16", is_causal=True),
+        HEADS,
+        (32, 2048, 2048, 128),
+        "sdpa-causal",
+    ),
+    Case(
+        "decode", partial(attention, element="f16"), [(2, 1, 999, 64)], (32, 1, 16384, 128), "sdpa"
+    ),
+    Case("mlp", mlp, [(17, 40, 96)], (2048, 1024, 4096), "mlp mlp-compiled"),
+    Case("block", block, [(37, 2, 16)], (4096, 12, 64), "block block-compiled"),
 ]

@@ -15,6 +15,8 @@ class Tensor:
     limit: int = 0
     # For an argument: where kernels must read it from, if not where MemPlan chooses.
     memory: str = ""
+    # For a float argument: the largest magnitude of its values.
+    scale: float = 1
 
     @property
     def type(self) -> str:
@@ -29,9 +31,10 @@ class Program:
     lines: list[str] = field(default_factory=list)
 
     def argument(
-        self, *shape: int, element: str = "f32", limit: int = 0, memory: str = ""
+        self, *shape: int, element: str = "f32", limit: int = 0, memory: str = "", scale: float = 1
     ) -> Tensor:
-        self.arguments.append(Tensor(f"%arg{len(self.arguments)}", shape, element, limit, memory))
+        name = f"%arg{len(self.arguments)}"
+        self.arguments.append(Tensor(name, shape, element, limit, memory, scale))
         return self.arguments[-1]
 
     def emit(self, operation: str, shape: Shape) -> Tensor:
@@ -89,13 +92,12 @@ class Program:
 
     def contract(self, notation: str, lhs: Tensor, rhs: Tensor, shape: Shape = ()) -> Tensor:
         """A sum of products, in f32."""
-        product = "%p = arith.mulf %in0, %in1"
-        if lhs.element != "f32":
-            product = (
-                f"%a = arith.extf %in0 : {lhs.element} to f32; "
-                f"%b = arith.extf %in1 : {rhs.element} to f32; %p = arith.mulf %a, %b"
-            )
-        body = f"{product}; %r = arith.addf %out, %p"
+        body, factors = "", ["%in0", "%in1"]
+        for side, tensor in enumerate([lhs, rhs]):
+            if tensor.element != "f32":
+                body += f"%wide{side} = arith.extf %in{side} : {tensor.element} to f32; "
+                factors[side] = f"%wide{side}"
+        body += f"%p = arith.mulf {', '.join(factors)}; %r = arith.addf %out, %p"
         return self.apply(notation, [lhs, rhs], body, shape=shape)
 
     def render(self, result: Tensor) -> str:

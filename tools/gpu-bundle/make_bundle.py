@@ -5,6 +5,7 @@ The folder needs Python 3.10 and a CUDA driver, and neither MLIR nor a network:
 """
 
 import argparse
+import array
 import json
 import os
 import shutil
@@ -24,7 +25,9 @@ from bundle_cases import CASES, Case  # noqa: E402
 from linalg_text import Program, Shape  # noqa: E402
 from model_library import Library, Variant  # noqa: E402
 
-MAX_BYTES = 50_000_000
+MAX_BYTES = 55_000_000
+# The rows and columns that tuning tries. Those that the compiler has no tiling for are left out.
+TILES = [(128, 256), (256, 128), (128, 128), (128, 64), (64, 128), (64, 64)]
 # Each example's source, compiler and model.
 EXAMPLES = [
     ("zero_copy.c", ["cc", "-std=c99"], "vector_add"),
@@ -44,11 +47,48 @@ class Builder:
         self.folder = folder
         self.scratch = scratch
 
-    def compile(self, source: Path, library: Path, chip: str) -> None:
-        flags = ["--shrink=none"] if chip == "cpu" else [f"--bitcode={self.options.simulator}"]
-        execute(self.options.memplan, "compile", source, f"--target={chip}", "-o", library, *flags)
+    def compile(self, source: Path, library: Path, chip: str, *flags: str) -> dict[str, Any]:
+        """Returns the report."""
+        report = self.scratch / f"{library.stem}.json"
+        flags += ("--shrink=none" if chip == "cpu" else f"--bitcode={self.options.simulator}",)
+        command = ["compile", str(source), f"--target={chip}", f"--report={report}", *flags]
+        execute(self.options.memplan, *command, "-o", library)
+        execute("strip", library)
+        return dict(json.loads(report.read_text()))
 
-    def add_variant(self, case: Case, sizes: Shape, checked: bool) -> Variant:
+    def add_library(self, variant: Variant, name: str, chip: str, *flags: str) -> dict[str, Any]:
+        library = self.folder / chip / f"{name}.so"
+        report = self.compile(
+            self.folder / "sources" / f"{variant.name}.mlir", library, chip, *flags
+        )
+        library.with_suffix(".h").unlink()
+        return report
+
+    def add_candidates(self, variant: Variant, chip: str, report: dict[str, Any]) -> list[Any]:
+        """The other tiles of a case that is one product, each in a library."""
+        products = [it for it in report["kernels"] if it["name"].startswith("contraction")]
+        if len(products) != 1 or chip != self.options.chips[-1]:
+            return []
+        kernel = {"kernel": products[0]["name"], "element": variant.arguments[0].element}
+        candidates = []
+        for rows, columns in TILES:
+            tile, name = (
+                kernel | {"rows": rows, "columns": columns},
+                f"{variant.name}-{rows}x{columns}",
+            )
+            if products[0]["tile"].startswith(f"{rows}x{columns}x"):
+                continue
+            table = self.scratch / f"{name}.tuning.json"
+            table.write_text(json.dumps({"chip": chip, "tiles": [tile]}))
+            kernels = self.add_library(variant, name, chip, f"--tuning={table}")["kernels"]
+            if any(it["tile"].startswith(f"{rows}x{columns}x") for it in kernels):
+                candidates.append({"library": name, "tile": tile})
+            else:
+                (self.folder / chip / f"{name}.so").unlink()
+        return candidates
+
+    def add_variant(self, case: Case, sizes: Shape) -> tuple[Variant, dict[str, Any]]:
+        """Also gives each chip's report."""
         program = Program()
         result = case.build(program, *sizes)
         variant = Variant.from_json(
@@ -60,29 +100,30 @@ class Builder:
         )
         source = self.folder / "sources" / f"{variant.name}.mlir"
         source.write_text(program.render(result))
-        for chip in self.options.chips:
-            library = self.folder / chip / f"{variant.name}.so"
-            self.compile(source, library, chip)
-            library.with_suffix(".h").unlink()
-            execute("strip", library)
-        if checked:
-            reference = self.scratch / f"{variant.name}.so"
-            self.compile(source, reference, "cpu")
-            expected = Library(reference, cpu=True).evaluate(variant)
-            (self.folder / "expected" / variant.name).write_bytes(expected)
-        return variant
+        reference = self.scratch / f"{variant.name}.so"
+        self.compile(source, reference, "cpu")
+        expected = array.array("f", Library(reference, cpu=True).evaluate(variant))
+        (self.folder / "expected" / variant.name).write_bytes(expected)
+        chips = self.options.chips
+        return variant, {chip: self.add_library(variant, variant.name, chip) for chip in chips}
 
     def add_case(self, case: Case) -> dict[str, Any]:
-        checked = [self.add_variant(case, sizes, checked=True) for sizes in case.checked]
+        checked = [self.add_variant(case, sizes) for sizes in case.checked]
         # The simulator could not finish the large shape.
-        timed = checked[0]
-        if not self.options.simulator:
-            timed = self.add_variant(case, case.timed, checked=False)
+        timed, reports = (
+            checked[0] if self.options.simulator else self.add_variant(case, case.timed)
+        )
+        tunes = case.name in self.options.tune
         return {
             "name": case.name,
-            "baseline": case.baseline,
-            "checked": [asdict(variant) for variant in checked],
+            "baselines": case.baselines.split(),
+            "checked": [asdict(variant) for variant, _ in checked],
             "timed": asdict(timed),
+            "workspace": {chip: report["workspace_bytes"] for chip, report in reports.items()},
+            "candidates": {
+                chip: self.add_candidates(timed, chip, report) if tunes else []
+                for chip, report in reports.items()
+            },
         }
 
     def add_example(self, source: str, compiler: list[str], model: str) -> str:
@@ -115,8 +156,9 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("-o", "--output", type=Path, default=ROOT / "build/gpu-bundle")
     add("--memplan", default=ROOT / "build/bin/memplan", help="the compiler")
-    add("--chips", nargs="+", default=["sm_80", "sm_90"], metavar="CHIP")
+    add("--chips", nargs="+", default=["sm_90a"], metavar="CHIP")
     add("--only", nargs="+", choices=names, default=names, metavar="CASE")
+    add("--tune", nargs="*", choices=names, default=names, metavar="CASE")
     add("--simulator", action="store_true", help="keep bitcode, and time only small shapes")
     add("--jobs", type=int, default=os.cpu_count())
     return parser.parse_args()

@@ -50,7 +50,7 @@ Exit PlacementFlags::read(PlanOptions &options) const {
 Exit ModelFlags::read(CompilerOptions &options) const {
   if (target.getNumOccurrences() && target.empty())
     return failUsage("--target needs cpu, a chip or a JSON file");
-  protectInputs({path, target});
+  protectInputs({path, target, tuning});
   options.onActivity = Progress::setActivity;
   options.entry = entry;
   options.target = target;
@@ -68,6 +68,8 @@ Exit ModelFlags::read(CompilerOptions &options) const {
     return failUsage("--threads must be from 1 to " +
                      llvm::Twine(kMostThreads));
   options.threads = threads;
+  options.tf32 = tf32;
+  options.tuning = tuning;
   if (reuseLimit.getNumOccurrences())
     options.reuseLimit = reuseLimit.getValue();
   options.exportProblem = exportProblem;

@@ -72,6 +72,10 @@ struct ModelFlags {
   cl::opt<unsigned> threads{
       "threads", cl::init(1), cl::value_desc("count"),
       cl::desc("The most CPU threads (default 1; for run, every core)")};
+  cl::opt<bool> tf32{"tf32", cl::desc("Allow TF32 in a GPU's f32 products")};
+  cl::opt<std::string> tuning{
+      "tuning", cl::value_desc("file"),
+      cl::desc("Use the tiles that the GPU bundle found fastest")};
   cl::opt<unsigned> reuseLimit{
       "reuse-limit", cl::value_desc("count"),
       cl::desc("Let only this many buffers share bytes")};

@@ -35,7 +35,7 @@ static std::string getCommand(Operation *op) {
           .Case([](memplan::DmaStartOp) { return "copy"; })
           .Case([](memplan::DmaWaitOp) { return "wait"; })
           .Case([](scf::ForOp) { return "loop"; })
-          .Default("");
+          .Default(std::string());
   for (Value operand : op->getOperands())
     if (!text.empty() && isa<MemRefType>(operand.getType()))
       text += " " + formatBuffer(operand);

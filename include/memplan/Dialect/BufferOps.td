@@ -100,6 +100,7 @@ def MemPlan_IntervalOp : MemPlan_Op<"interval", [
     /// The distance between slots: each starts as a buffer of its own would.
     ::memplan::CheckedInt getSlotStride();
   }];
+  let useCustomPropertiesEncoding = 1;
   let hasVerifier = 1;
 }
 

@@ -34,9 +34,12 @@ def MemPlan_TensorMapOp : MemPlan_Op<"tensor_map", [
   let description = [{
     Host code encodes the map and passes it to a kernel, which loads tiles of
     shape `box` (outermost dimension first) through it. `swizzle` is a span of
-    32, 64 or 128 bytes. The map's 128 bytes are the appended `storage`.
-    `memplan-verify` checks the hardware's limits. The buffer stays live for as
-    long as the map is used.
+    32, 64 or 128 bytes. `memplan-verify` checks the hardware's limits. The
+    buffer stays live for as long as the map is used.
+
+    A kernel argument that has `memplan.memory = "constant"` takes the map's 128
+    bytes as a `grid_constant` parameter, as generated kernels do. Any other use
+    gets the address of the appended `storage`.
 
     ```mlir
     %map = memplan.tensor_map %a box [128, 64] swizzle 128 in @map
@@ -59,6 +62,23 @@ def MemPlan_TensorMapOp : MemPlan_Op<"tensor_map", [
     /// The alignment of the buffer's first element and of its strides.
     static constexpr int64_t kBufferAlignment = 16;
   }];
+  let hasVerifier = 1;
+}
+
+def MemPlan_SharedAddressOp : MemPlan_Op<"shared_address"> {
+  let summary = "Where a local buffer lies in a block's shared memory";
+  let description = [{
+    For instructions that take addresses as numbers, as `wgmma` does in its
+    matrix descriptors. The buffer must be `pinned`, since the IR does not show
+    what they read.
+
+    ```mlir
+    %start = memplan.shared_address %tiles : memref<8192xf16, 3>
+    ```
+  }];
+  let arguments = (ins Arg<AnyStaticShapeMemRef, "", [MemRead]>:$buffer);
+  let results = (outs I32:$address);
+  let assemblyFormat = "$buffer attr-dict `:` type($buffer)";
   let hasVerifier = 1;
 }
 

@@ -60,6 +60,7 @@ def MemPlan_PoolOp : MemPlan_Op<"pool", [Symbol]> {
     ::memplan::PoolRules
     getRules(int64_t deploymentCapacity = ::memplan::kMaxBytes);
   }];
+  let useCustomPropertiesEncoding = 1;
   let hasVerifier = 1;
 }
 

@@ -13,7 +13,10 @@ def TilePass : Pass<"memplan-tile", "::mlir::ModuleOp"> {
     the program's own launches stay as they are. Equal kernels are emitted once.
 
     An op's structure chooses its kernel, and its neighbours join that kernel
-    where their values can pass in registers. Tiles are `memplan.local`s, sized
+    where their values can pass in registers. All of an attention is one kernel,
+    and small kernels that need nothing from each other share a launch.
+
+    Tiles are `memplan.local`s, sized
     by trial allocation in the shared pool. Partial results are intervals, and
     take only bytes that are idle at that point. The module needs the chip and
     pools that `memplan-declare-pools` gives it, and the buffers that an entry
@@ -32,6 +35,10 @@ def TilePass : Pass<"memplan-tile", "::mlir::ModuleOp"> {
            "Let one kernel run several neighbouring ops">,
     Option<"capacity", "capacity", "int64_t", "::memplan::kMaxBytes",
            "The most bytes that the deployment has for a workspace">,
+    Option<"tf32", "tf32", "bool", "false",
+           "Let tensor cores round the factors of f32 products">,
+    Option<"tuning", "tuning", "std::string", "",
+           "A JSON file of the tiles that were measured to be fastest">,
   ];
   let dependentDialects = [
     "::memplan::MemPlanDialect", "::mlir::NVVM::NVVMDialect",

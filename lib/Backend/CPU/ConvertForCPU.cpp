@@ -53,7 +53,8 @@ FailureOr<HostProgram> cpu::convertToLLVM(ModuleOp module, StringRef name,
   if (failed(emitKernels(builder, module, options)))
     return failure();
   createHostEntry(builder, *entries, program.artifact);
-  if (failed(lowerStorage(builder, module, program)) ||
+  if (failed(lowerPrints(builder, module, program.artifact)) ||
+      failed(lowerStorage(builder, module, program)) ||
       failed(lowerRuntimeOps(builder, module)))
     return failure();
   if (failed(lowerToPrimitives(module, run)) ||

@@ -68,6 +68,10 @@ using PoolLocator = llvm::function_ref<mlir::Value(PoolOp)>;
 mlir::LogicalResult lowerStorage(HostBuilder &builder, mlir::ModuleOp module,
                                  HostProgram &program, PoolLocator locate = {});
 
+/// Lowers calls of MLIR's `printMemrefF32` and its like, if only declared.
+mlir::LogicalResult lowerPrints(HostBuilder &builder, mlir::ModuleOp module,
+                                runtime::Artifact &artifact);
+
 /// Lowers unplanned allocations and assertions to calls.
 mlir::LogicalResult lowerRuntimeOps(HostBuilder &builder,
                                     mlir::ModuleOp module);

@@ -1,4 +1,4 @@
-//===- RuntimeOps.cpp - Allocations and assertions ------------------------===//
+//===- RuntimeOps.cpp - Allocations, assertions and prints ----------------===//
 
 #include "Backend/Host/HostLowering.h"
 #include "Dialect/Diagnostics.h"
@@ -99,6 +99,41 @@ static void lowerAssert(HostBuilder &builder, cf::AssertOp op) {
                 LLVM::ZeroOp::create(builder, builder.getPointerType()),
                 builder.getWord(0)});
   op.erase();
+}
+
+LogicalResult memplan::lowerPrints(HostBuilder &builder, ModuleOp module,
+                                   runtime::Artifact &artifact) {
+  static constexpr StringLiteral kPrinters[] = {
+      "printMemrefF32", "printMemrefF64", "printMemrefI32", "printMemrefI64"};
+  for (auto call : collectHostOps<func::CallOp>(module)) {
+    if (!llvm::is_contained(kPrinters, call.getCallee()) ||
+        call.getNumOperands() != 1 || call.getNumResults() != 0 ||
+        !module.lookupSymbol<func::FuncOp>(call.getCallee()).isExternal())
+      continue;
+    Value buffer = call.getOperand(0);
+    while (auto cast = buffer.getDefiningOp<memref::CastOp>())
+      buffer = cast.getSource();
+    auto type = dyn_cast<MemRefType>(buffer.getType());
+    int64_t bytes = type ? getStoredBytes(type.getElementType()) : 0;
+    if ((bytes != 4 && bytes != 8) || !type.isStrided())
+      return emitKind(call.getLoc(), Kind::Unsupported)
+             << "@" << call.getCallee()
+             << " needs a cast of a strided memref, in the same function";
+    builder.startAt(call);
+    SmallVector<Value> strides;
+    for (int64_t dim = 0; dim < type.getRank(); ++dim)
+      strides.push_back(builder.getStride(buffer, dim));
+    builder.call(offsetof(MemPlanHostCalls, print),
+                 builder.storeWords(
+                     {builder.getAddress(buffer),
+                      builder.getWord(type.getElementType().isFloat()),
+                      builder.getWord(bytes), builder.getWord(type.getRank()),
+                      builder.storeWords(builder.getSizes(buffer)),
+                      builder.storeWords(strides)}));
+    artifact.replayable = false;
+    call.erase();
+  }
+  return success();
 }
 
 LogicalResult memplan::lowerRuntimeOps(HostBuilder &builder, ModuleOp module) {

@@ -82,13 +82,12 @@ layOutPools(ModuleOp module, runtime::Artifact &artifact) {
       llvm::any_of(module.getOps<func::FuncOp>(), [](func::FuncOp it) {
         return kScalingAttr.get(it) != nullptr;
       });
-  for (runtime::Signature &entry : artifact.entries) {
-    auto function = module.lookupSymbol<func::FuncOp>(entry.name);
-    if (ScalingAttr scaling = kScalingAttr.get(function))
-      entry.scaledDims = scaling.getSizes().size();
-    else if (scales)
-      entry.workspaceBytes = needs.get(function).lookup(findPool(module)).bytes;
-  }
+  for (runtime::Signature &entry : artifact.entries)
+    if (scales)
+      entry.workspaceBytes =
+          needs.get(module.lookupSymbol<func::FuncOp>(entry.name))
+              .lookup(findPool(module))
+              .bytes;
 
   DenseMap<PoolOp, PoolPlace> places;
   for (auto pool : module.getOps<PoolOp>()) {
@@ -119,6 +118,12 @@ static LogicalResult lowerPools(HostBuilder &builder, ModuleOp module,
   auto getArena = [&](OpBuilder &start, Operation *owner, PoolOp pool) {
     builder.startAt(&*start.getInsertionPoint());
     if (Value needed = scaled.getBytes(owner, pool)) {
+      // The runtime asks only those entries that will state a size.
+      for (runtime::Signature &entry : artifact.entries)
+        if (SymbolTable::getSymbolName(owner) == entry.name) {
+          entry.scaledDims = kScalingAttr.get(owner).getSizes().size();
+          entry.workspaceBytes.reset();
+        }
       Value size = builder.toWord(needed);
       return builder.viewAs(
           MemRefType::get(ShapedType::kDynamic, builder.getI8Type()),

@@ -279,7 +279,7 @@ static LogicalResult checkIsConvertible(ModuleOp module) {
     return failure();
   SymbolTableCollection tables;
   WalkResult result = module.walk([&](Operation *op) -> WalkResult {
-    if (isa<TensorMapOp, TextureOp, SampleOp>(op))
+    if (isa<TensorMapOp, TextureOp, SampleOp, SharedAddressOp>(op))
       return emitRefusal(op->getLoc(), Kind::Unsupported)
              << "'" << op->getName()
              << "' needs the runtime; use memplan-to-nvvm";

@@ -58,6 +58,7 @@ void AsyncUnit::issueCopy(const Call &call) {
   const char *from = bytes ? memory.visit(call, 1, 1, bytes) : "";
   if (!from || !memory.visit(call, 0, 0))
     return;
+  hasCopied = true;
   memory.note(kCopyBegins, call.thread, to);
   Queue &queue = queues[call.thread];
   queue.copies.emplace_back(to, from, bytes, queue.copyGroups);
@@ -95,6 +96,21 @@ void AsyncUnit::checkProxyFence(const Call &call, Span tile) {
                 concat("[missing-barrier] a tensor ", isLoad ? "load" : "store",
                        " uses a tile that threads have used, with no "
                        "fence.proxy.async between"));
+}
+
+bool AsyncUnit::readByProxy(const Call &call, Span tile) {
+  auto holdsTile = [&](Span other) { return other.contains(tile); };
+  if (auto found = std::ranges::find_if(loaded, holdsTile);
+      found != loaded.end()) {
+    if (std::ranges::none_of(multiplied, holdsTile))
+      multiplied.push_back(*found);
+    loaded.erase(found);
+  }
+  // Triton puts no fence after a cp.async, so none is asked for.
+  return hasFenced || hasCopied || std::ranges::any_of(multiplied, holdsTile) ||
+         memory.fail(call, cu::Result::LaunchFailed,
+                     "[missing-barrier] a wgmma reads a tile that threads have "
+                     "written, with no fence.proxy.async between");
 }
 
 void AsyncUnit::issueTensorCopy(const Call &call) {
@@ -226,5 +242,6 @@ void AsyncUnit::endBlock() {
   barriers.clear();
   loaded.clear();
   stored.clear();
-  hasFenced = false;
+  multiplied.clear();
+  hasFenced = hasCopied = false;
 }

@@ -23,6 +23,10 @@ public:
   /// Whether the phase that a call waits for is complete.
   bool test(const Call &call);
 
+  /// Notes that a wgmma reads `tile`. Fails if threads wrote it, and no proxy
+  /// fence has followed.
+  bool readByProxy(const Call &call, Span tile);
+
   /// Tells the next epoch what is still in flight.
   void beginEpoch();
   void endBlock();
@@ -67,7 +71,9 @@ private:
   /// The tiles that tensor copies have handed to the threads since the last
   /// proxy fence, and whether the block has had such a fence at all.
   std::vector<Span> loaded, stored;
-  bool hasFenced = false;
+  /// Those that a wgmma has read, and so threads need not have.
+  std::vector<Span> multiplied;
+  bool hasFenced = false, hasCopied = false;
   bool isIdle = true;
 };
 

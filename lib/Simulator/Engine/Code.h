@@ -97,6 +97,8 @@ struct Record {
 enum class Opcode : uint8_t {
   // These wait for the block.
   Barrier,
+  // This waits for as many threads as it says.
+  NamedBarrier,
   // These wait for lanes of the warp.
   WarpSync,
   Shuffle,
@@ -105,10 +107,16 @@ enum class Opcode : uint8_t {
   Match,
   Elect,
   LoadMatrix,
+  StoreMatrix,
   MultiplyMatrices,
+  WarpgroupProduct,
+  WarpgroupFence,
+  WarpgroupCommit,
+  WarpgroupWait,
   // This waits for a phase of an mbarrier.
   MBarrierWait,
   // These finish at once.
+  ArriveAtBarrier,
   MBarrierInit,
   MBarrierArrive,
   MBarrierExpect,
@@ -124,6 +132,9 @@ enum class Opcode : uint8_t {
   Trap,
 };
 
+inline bool isForWarpgroup(Opcode opcode) {
+  return Opcode::WarpgroupProduct <= opcode && opcode <= Opcode::WarpgroupWait;
+}
 inline bool mayWait(Opcode opcode) { return opcode <= Opcode::MBarrierWait; }
 
 /// Which of an opcode's forms an instruction has.
@@ -169,13 +180,17 @@ enum class Variant : uint8_t {
 struct Service {
   Opcode opcode;
   Variant variant = Variant::None;
-  /// A rank, a number of matrices or of bytes, or a product's depth.
+  /// A rank, a number of matrices or of bytes, or a product's depth. For a
+  /// warpgroup's product, its columns.
   unsigned count = 0;
   /// The sites of its pointer operands, in order.
   std::vector<uint16_t> sites;
   std::string name;
+  /// Whether a warpgroup's left factor is in registers.
+  bool holdsLeft = false;
 };
-inline constexpr unsigned kSlots = 16;
+/// The widest wgmma has 128 sums, and up to 10 other operands.
+inline constexpr unsigned kSlots = 138;
 
 struct Trace {
   Record *cursor;

@@ -1,4 +1,4 @@
-//===- Matrix.cpp - ldmatrix and mma.sync ---------------------------------===//
+//===- Matrix.cpp - ldmatrix, stmatrix and mma.sync -----------------------===//
 //
 // The layouts are those of the PTX manual's "matrix fragments". A warp is eight
 // groups of four lanes. In each register, a group holds one row of an 8-row
@@ -38,7 +38,26 @@ void sim::loadMatrices(const WarpCalls &calls, Memory &memory) {
   }
 }
 
-static float getElement(Variant type, uint32_t bits, unsigned index) {
+/// Slots: the address, and a register for each matrix.
+void sim::storeMatrices(const WarpCalls &calls, Memory &memory) {
+  const Service &service = *calls[0]->service;
+  for (unsigned lane = 0; lane < 8 * service.count; ++lane) {
+    std::array<uint16_t, 8> elements;
+    for (unsigned index = 0; index < 8; ++index) {
+      unsigned row = lane % 8, column = index;
+      if (service.variant == Variant::Transposed)
+        std::swap(row, column);
+      elements[index] =
+          calls[4 * row + column / 2]->slots[1 + lane / 8] >> column % 2 * 16;
+    }
+    char *row = memory.visit(*calls[lane], 0, 0);
+    if (!row)
+      return;
+    std::memcpy(row, &elements, sizeof(elements));
+  }
+}
+
+float sim::getElement(Variant type, uint32_t bits, unsigned index) {
   if (type == Variant::TF32)
     return std::bit_cast<float>(bits & 0xffffe000);
   uint16_t half = bits >> 16 * index;

@@ -25,7 +25,8 @@ Scheduler::Scheduler(const Code &code, const Launch &launch,
             .reject = onReject},
       scratch(scratch),
       memory(code, launch, sharedBuffers, device, counters, scratch, *this),
-      async(memory, launch.getBlockSize()) {
+      async(memory, launch.getBlockSize()),
+      warpgroups(memory, async, launch.getBlockSize()) {
   for (uint32_t z = 0; z < blockSize[2]; ++z)
     for (uint32_t y = 0; y < blockSize[1]; ++y)
       for (uint32_t x = 0; x < blockSize[0]; ++x)
@@ -53,8 +54,11 @@ MaybeFault Scheduler::runBlock(Entry code, Dim3 block) {
     runFibers();
   else
     runCalls();
-  if (!memory.getFault() && memory.endEpoch())
+  if (!memory.getFault() && memory.endEpoch()) {
     async.endBlock();
+    warpgroups.endBlock();
+  }
+  namedBarriers = {};
   return memory.getFault();
 }
 
@@ -146,7 +150,15 @@ bool Scheduler::joinLanes(std::span<Thread> warp, const Thread &leader) {
       return false;
     calls[index] = &lane.call;
   }
-  runWarpInstruction(calls, memory);
+  if (service.opcode >= Opcode::LoadMatrix &&
+      !std::ranges::all_of(calls, std::identity()))
+    return memory.fail(leader.call, cu::Result::IllegalInstruction,
+                       concat("[divergent-barrier] ", service.name,
+                              " needs all 32 lanes of the warp"));
+  if (isForWarpgroup(service.opcode))
+    warpgroups.serve(calls);
+  else
+    runWarpInstruction(calls, memory);
   for (unsigned index = 0; index < warp.size(); ++index)
     if (calls[index])
       warp[index].state = State::Ready;
@@ -176,8 +188,31 @@ void Scheduler::releaseBarrier() {
     for (Thread &each : threads)
       each.call.slots[0] = result;
   }
-  if (memory.endEpoch())
+  if (memory.endEpoch()) {
     async.beginEpoch();
+    warpgroups.beginEpoch();
+  }
+}
+
+/// Slots: the barrier's number, and the threads that complete it.
+void Scheduler::arriveAtNamedBarrier(const Call &call) {
+  uint64_t number = call.slots[0], count = call.slots[1];
+  if (number >= namedBarriers.size() || count == 0 || count % kWarpSize) {
+    memory.fail(call, cu::Result::IllegalInstruction,
+                concat("[contract-mismatch] barrier ", number, " for ", count,
+                       " threads: there are 16, each for whole warps"));
+    return;
+  }
+  // No mbarrier has an address so low.
+  memory.note(kRelease, call.thread, number);
+  if (++namedBarriers[number] < count)
+    return;
+  namedBarriers[number] = 0;
+  for (Thread &each : threads)
+    if (each.state == State::AtNamedBarrier && each.call.slots[0] == number) {
+      memory.note(kAcquire, each.call.thread, number);
+      each.state = State::Ready;
+    }
 }
 
 /// A test of an mbarrier fails only when nothing else can happen.
@@ -203,6 +238,12 @@ void Scheduler::reportDeadlock() {
     memory.fail(stuck->call, result,
                 "[deadlock] the phase of an mbarrier can never complete: it "
                 "lacks an arrival, or expects other bytes than are copied");
+  else if (stuck = find(State::AtNamedBarrier); stuck != threads.end())
+    memory.fail(stuck->call, result,
+                concat("[deadlock] barrier ", stuck->call.slots[0],
+                       " waits for ", stuck->call.slots[1],
+                       " threads, and only ",
+                       namedBarriers[stuck->call.slots[0]], " come"));
   else if (stuck = find(State::InWarp); stuck != threads.end())
     memory.fail(stuck->call, result,
                 concat("[divergent-barrier] ", stuck->call.service->name,
@@ -237,6 +278,8 @@ void Scheduler::startFiber(boost::context::detail::transfer_t transfer) {
 
 void Scheduler::dispatch(const Call &call) {
   switch (call.service->opcode) {
+  case Opcode::ArriveAtBarrier:
+    return arriveAtNamedBarrier(call);
   case Opcode::Sample:
     return sampleTexture(call, memory);
   case Opcode::Print:
@@ -262,6 +305,13 @@ bool Scheduler::onServe(Frame *frame, uint32_t service, uint32_t moment,
   if (!mayWait(opcode)) {
     self.dispatch(call);
     return !self.memory.getFault();
+  }
+  if (opcode == Opcode::NamedBarrier) {
+    State &own = self.threads[self.thread].state;
+    own = State::AtNamedBarrier;
+    self.arriveAtNamedBarrier(call);
+    self.suspend(own);
+    return true;
   }
   State state = State::InWarp;
   if (opcode == Opcode::MBarrierWait)

@@ -9,7 +9,7 @@
 #ifndef MEMPLAN_SIMULATOR_ENGINE_SCHEDULER_H
 #define MEMPLAN_SIMULATOR_ENGINE_SCHEDULER_H
 
-#include "Simulator/Engine/AsyncUnit.h"
+#include "Simulator/Engine/WarpgroupUnit.h"
 
 #include <boost/context/detail/fcontext.hpp>
 
@@ -30,7 +30,14 @@ private:
   // through it, and a kernel that has faulted must simply be left.
   using Context = boost::context::detail::fcontext_t;
 
-  enum class State { Ready, AtBarrier, InWarp, AtMBarrier, Exited };
+  enum class State {
+    Ready,
+    AtBarrier,
+    AtNamedBarrier,
+    InWarp,
+    AtMBarrier,
+    Exited
+  };
   struct Thread {
     Dim3 id;
     State state = State::Ready;
@@ -44,6 +51,7 @@ private:
   bool runWarp(std::span<Thread> warp);
   bool joinLanes(std::span<Thread> warp, const Thread &leader);
   void releaseBarrier();
+  void arriveAtNamedBarrier(const Call &call);
   bool failTests();
   void reportDeadlock();
   void resume(Thread &resumed);
@@ -61,6 +69,9 @@ private:
   Scratch &scratch;
   Memory memory;
   AsyncUnit async;
+  WarpgroupUnit warpgroups;
+  /// The threads that have come to each.
+  std::array<uint64_t, 16> namedBarriers = {};
   std::vector<Thread> threads;
   Entry entry = nullptr;
   Context home = nullptr;

@@ -16,7 +16,10 @@ uint32_t getMemberMask(const Call &call);
 /// Runs a warp instruction, which all of `calls` have reached.
 void runWarpInstruction(const WarpCalls &calls, Memory &memory);
 void loadMatrices(const WarpCalls &calls, Memory &memory);
+void storeMatrices(const WarpCalls &calls, Memory &memory);
 void multiplyMatrices(const WarpCalls &calls);
+/// The `index`th number of a register that holds inputs of `type`.
+float getElement(Variant type, uint32_t bits, unsigned index);
 
 void sampleTexture(const Call &call, Memory &memory);
 void printFormatted(const Call &call, Memory &memory);

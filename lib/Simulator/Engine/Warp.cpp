@@ -9,8 +9,11 @@ using namespace memplan;
 using namespace memplan::sim;
 
 uint32_t sim::getMemberMask(const Call &call) {
+  if (isForWarpgroup(call.service->opcode))
+    return ~0U;
   switch (call.service->opcode) {
   case Opcode::LoadMatrix:
+  case Opcode::StoreMatrix:
   case Opcode::MultiplyMatrices:
     return ~0U;
   case Opcode::Reduce:
@@ -144,17 +147,12 @@ void sim::runWarpInstruction(const WarpCalls &calls, Memory &memory) {
   Opcode opcode = leader.service->opcode;
   if (opcode == Opcode::WarpSync)
     return synchronizeLanes(calls, leader, memory);
-  if (opcode == Opcode::LoadMatrix || opcode == Opcode::MultiplyMatrices) {
-    if (!std::ranges::all_of(calls, std::identity()))
-      memory.fail(leader, cu::Result::IllegalInstruction,
-                  concat("[divergent-barrier] ", leader.service->name,
-                         " needs all 32 lanes of the warp"));
-    else if (opcode == Opcode::LoadMatrix)
-      loadMatrices(calls, memory);
-    else
-      multiplyMatrices(calls);
-    return;
-  }
+  if (opcode == Opcode::LoadMatrix)
+    return loadMatrices(calls, memory);
+  if (opcode == Opcode::StoreMatrix)
+    return storeMatrices(calls, memory);
+  if (opcode == Opcode::MultiplyMatrices)
+    return multiplyMatrices(calls);
   bool valueIsFirst = opcode == Opcode::Reduce || opcode == Opcode::Elect;
   Lanes lanes(calls, valueIsFirst ? 0 : 1);
   for (unsigned lane = 0; lane < kWarpSize; ++lane)

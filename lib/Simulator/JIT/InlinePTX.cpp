@@ -33,6 +33,7 @@ public:
 private:
   bool emit(const Statement &statement);
   bool emitEffect(const Statement &statement, SmallVector<Value *> inputs);
+  bool emitWarpgroupProduct(const Statement &statement);
   Value *emitValue(StringRef mnemonic, ArrayRef<Value *> inputs);
   Value *emitCarrying(StringRef mnemonic, ArrayRef<Value *> inputs);
   Value *emitCall(StringRef name, Type *result, ArrayRef<Value *> inputs);
@@ -118,10 +119,13 @@ Value *Assembler::emitCall(StringRef name, Type *result,
 
 bool Assembler::emit(const Statement &statement) {
   StringRef mnemonic = statement.mnemonic;
-  bool isEffect = is_contained({StringRef("mbarrier"), StringRef("cp"),
-                                StringRef("fence"), StringRef("membar"),
-                                StringRef("prefetch"), StringRef("trap")},
-                               mnemonic.split('.').first);
+  if (mnemonic.starts_with("wgmma.mma_async"))
+    return emitWarpgroupProduct(statement);
+  bool isEffect =
+      is_contained({StringRef("mbarrier"), StringRef("cp"), StringRef("wgmma"),
+                    StringRef("fence"), StringRef("membar"),
+                    StringRef("prefetch"), StringRef("trap")},
+                   mnemonic.split('.').first);
   ArrayRef<StringRef> operands = statement.operands;
   unsigned outputs = statement.writesVector ? 2 : 1;
   if (isEffect)
@@ -171,6 +175,31 @@ bool Assembler::emitEffect(const Statement &statement,
   }
   emitCall(name, builder.getVoidTy(), inputs);
   builder.SetInsertPoint(&call);
+  return true;
+}
+
+/// The sums come first, and are both read and written.
+bool Assembler::emitWarpgroupProduct(const Statement &statement) {
+  StringRef shape = statement.mnemonic.split(".m64n").second;
+  unsigned columns = 0;
+  if (shape.consumeInteger(10, columns) ||
+      statement.operands.size() <= columns / 2)
+    return false;
+  ArrayRef<StringRef> sums =
+      ArrayRef(statement.operands).take_front(columns / 2);
+  // Where the product replaces the sums, they may be outputs alone.
+  for (StringRef sum : sums)
+    registers.try_emplace(sum, ConstantFP::get(builder.getFloatTy(), 0));
+  auto inputs = map_to_vector(statement.operands,
+                              [&](StringRef name) { return read(name); });
+  if (is_contained(inputs, nullptr))
+    return false;
+  Type *type =
+      StructType::get(call.getContext(),
+                      SmallVector<Type *>(sums.size(), builder.getFloatTy()));
+  Value *results = emitCall(statement.mnemonic, type, inputs);
+  for (auto [index, sum] : enumerate(sums))
+    registers[sum] = builder.CreateExtractValue(results, index);
   return true;
 }
 

@@ -35,6 +35,9 @@ static constexpr Form kForms[] = {
   {"barrier.cta.red.and.aligned.all",  Opcode::Barrier, Variant::And},
   {"barrier.cta.red.or.aligned.all",   Opcode::Barrier, Variant::Or},
   {"barrier.cta.red.popc.aligned.all", Opcode::Barrier, Variant::Count},
+  {"barrier.cta.sync.aligned.count",   Opcode::NamedBarrier},
+  {"barrier.cta.sync.count",           Opcode::NamedBarrier},
+  {"barrier.cta.arrive",               Opcode::ArriveAtBarrier},
   {"bar.warp.sync",                    Opcode::WarpSync},
   {"shfl.sync.up",                     Opcode::Shuffle, Variant::Up},
   {"shfl.sync.down",                   Opcode::Shuffle, Variant::Down},
@@ -62,6 +65,11 @@ static constexpr Form kForms[] = {
   {"ldmatrix.sync.aligned.m8n8.x1.trans.b16", Opcode::LoadMatrix, Variant::Transposed, 1},
   {"ldmatrix.sync.aligned.m8n8.x2.trans.b16", Opcode::LoadMatrix, Variant::Transposed, 2},
   {"ldmatrix.sync.aligned.m8n8.x4.trans.b16", Opcode::LoadMatrix, Variant::Transposed, 4},
+  {"stmatrix.sync.aligned.m8n8.x",            Opcode::StoreMatrix},
+  {"wgmma.mma.async.sync.aligned.m64n",       Opcode::WarpgroupProduct},
+  {"wgmma.fence",                             Opcode::WarpgroupFence},
+  {"wgmma.commit",                            Opcode::WarpgroupCommit},
+  {"wgmma.wait",                              Opcode::WarpgroupWait},
   {"mma.m16n8k8.row.col.f32.f32",  Opcode::MultiplyMatrices, Variant::F16, 8},
   {"mma.m16n8k16.row.col.f32.f32", Opcode::MultiplyMatrices, Variant::F16, 16},
   {"mma.m16n8k8.row.col.f16.f16",  Opcode::MultiplyMatrices, Variant::F16InF16, 8},
@@ -120,6 +128,24 @@ static bool completeService(Service &service, StringRef suffix,
   switch (service.opcode) {
   case Opcode::LoadMatrix:
     return addSite(0, 16, 16, AccessKind::Read);
+  case Opcode::StoreMatrix:
+    if (suffix.contains(".trans"))
+      service.variant = Variant::Transposed;
+    return !suffix.consumeInteger(10, service.count) &&
+           addSite(0, 16, 16, AccessKind::Write);
+  case Opcode::WarpgroupProduct:
+    if (suffix.consumeInteger(10, service.count))
+      return false;
+    service.variant = StringSwitch<Variant>(suffix)
+                          .Case("k16.f32.f16.f16", Variant::F16)
+                          .Case("k16.f32.bf16.bf16", Variant::BF16)
+                          .Case("k8.f32.tf32.tf32", Variant::TF32)
+                          .Default(Variant::None);
+    if (call.arg_size() <= service.count / 2)
+      return false;
+    service.holdsLeft =
+        !call.getArgOperand(service.count / 2)->getType()->isIntegerTy(64);
+    return service.variant != Variant::None;
   case Opcode::MBarrierInit:
     return addSite(0, 8, 8, AccessKind::Write);
   case Opcode::MBarrierArrive:
@@ -158,7 +184,7 @@ std::optional<Service> memplan::sim::findService(Translation &kernel,
 bool memplan::sim::isIgnored(const CallInst &call) {
   StringRef name = getOperationName(call);
   for (StringRef prefix : {"membar.", "fence.", "prefetch.", "mbarrier.inval",
-                           "nanosleep", "llvm.donothing"})
+                           "nanosleep", "setmaxnreg", "llvm.donothing"})
     if (name.starts_with(prefix) && !name.starts_with("fence.proxy.async"))
       return call.getType()->isVoidTy();
   return false;

@@ -206,6 +206,13 @@ Value *MathLowering::lowerConversion() {
     return from.starts_with("u") ? builder.CreateUIToFP(value, type)
                                  : builder.CreateSIToFP(value, type);
   }
+  // To the nearest, with ties away from zero.
+  if (to == "tf32" && has("rna"))
+    return builder.CreateSelect(
+        builder.createIsFPClass(value, fcNan), builder.getInt32(0x7fffe000),
+        builder.CreateAnd(builder.CreateAdd(builder.CreateBitCast(value, type),
+                                            builder.getInt32(0x1000)),
+                          0xffffe000));
   if (to == "f" || to == "bf16")
     return round(Rounded::Narrow, value);
   if (to == "h")

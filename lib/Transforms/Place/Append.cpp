@@ -2,6 +2,7 @@
 
 #include "memplan/Passes/Pool.h"
 
+#include "Dialect/Kernels.h"
 #include "Dialect/Pools.h"
 #include "Transforms/Place/Appender.h"
 
@@ -17,7 +18,8 @@ static LogicalResult addTensorMapStorage(ModuleOp module) {
   SymbolTable symbols(module);
   OpBuilder builder(module);
   WalkResult result = module.walk([&](TensorMapOp map) -> WalkResult {
-    if (map.getStorageAttr())
+    if (map.getStorageAttr() ||
+        (!map.use_empty() && llvm::all_of(map->getUses(), passesMapByValue)))
       return success();
     PoolOp workspace = findPool(module);
     if (!workspace)

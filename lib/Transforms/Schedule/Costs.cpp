@@ -2,6 +2,7 @@
 
 #include "Transforms/Schedule/Costs.h"
 
+#include "Analysis/Linalg/Attention.h"
 #include "Analysis/Memory/Alignment.h"
 
 #include <numeric>
@@ -16,7 +17,7 @@ static constexpr double kFloatProducts = 16, kIntegerProducts = 8,
 static constexpr double kCopiedBytes = 16, kPackedElements = 4;
 /// Starting one op on a tile. A launch idles a GPU for as long as a core would
 /// need for a great deal; on a CPU, a large model's tiles must suit threads.
-static constexpr double kLaunchTime = 400'000, kLeastStartTime = 40,
+static constexpr double kLaunchTime = 4'000'000, kLeastStartTime = 40,
                         kMostStartTime = 3000;
 static constexpr double kStartsInModel = 20'000;
 
@@ -46,6 +47,8 @@ Costs::Costs(BlockSteps &blockSteps, const Footprints &footprints,
                   ? kLaunchTime
                   : std::clamp(totalTime / kStartsInModel, kLeastStartTime,
                                kMostStartTime);
+  if (backEnd == BackEnd::CUDA)
+    keepScoresInRegisters();
   keepSumsInRegisters(backEnd);
   liveBytes = blockSteps.getLiveBytes();
   for (const Buffer &buffer : blockSteps.getBuffers().getAll())
@@ -73,9 +76,9 @@ void Costs::keepSumsInRegisters(BackEnd backEnd) {
     bool isPooling = 8 * held <= read;
     for (auto [earlier, later] :
          llvm::zip(fused.positions, llvm::drop_begin(fused.positions)))
-      isJoined[later] =
-          later == earlier + 1 &&
-          (!isPooling || !blockSteps[later].nest->isElementwise());
+      if (later == earlier + 1 &&
+          (!isPooling || !blockSteps[later].nest->isElementwise()))
+        isJoined[later] = true;
     if (backEnd == BackEnd::User || isPooling)
       continue;
     for (Buffer *buffer : fused.registers)
@@ -83,6 +86,35 @@ void Costs::keepSumsInRegisters(BackEnd backEnd) {
     for (int position : llvm::drop_begin(fused.positions))
       isFused[position] = isJoined[position];
   }
+}
+
+void Costs::keepScoresInRegisters() {
+  DenseMap<Operation *, int> positions;
+  for (int position = 0; position < blockSteps.size(); ++position)
+    positions[blockSteps[position].op] = position;
+  for (int position = 0; position < blockSteps.size(); ++position) {
+    std::optional<Attention> attention = Attention::of(blockSteps[position].op);
+    if (!attention)
+      continue;
+    SmallVector<int> &steps = attentions.emplace_back();
+    for (const Stage &member : attention->members)
+      steps.push_back(positions.at(member.op));
+    for (int inside = steps.front() + 1; inside <= steps.back(); ++inside)
+      isJoined[inside] = isFused[inside] = true;
+    for (Value root : attention->internal)
+      blockSteps.discount(blockSteps.getBuffers().get(root));
+  }
+}
+
+bool Costs::keepsAttentions(const Stream &stream) const {
+  return llvm::all_of(attentions, [&](ArrayRef<int> steps) {
+    if (steps.back() < stream.getBegin() || steps.front() >= stream.getEnd())
+      return true;
+    size_t inLoop = llvm::count_if(stream.getMembers(), [&](const Member &it) {
+      return llvm::is_contained(steps, it.position);
+    });
+    return inLoop == 0 || inLoop == steps.size();
+  });
 }
 
 bool Costs::breaksFusion(Overlay overlay) const {

@@ -33,6 +33,9 @@ public:
   bool isCut(int position) const { return !isJoined[position]; }
   /// Whether a fused sum would write to the memory that it still reads.
   bool breaksFusion(Overlay overlay) const;
+  /// Whether each attention that one kernel runs has all its steps in the loop
+  /// of `stream`, or none.
+  bool keepsAttentions(const Stream &stream) const;
   llvm::ArrayRef<InnerStream> getInnerStreams() const { return innerStreams; }
 
   /// The most bytes that are live in a half-open run of steps that run whole.
@@ -50,6 +53,7 @@ public:
 
 private:
   void keepSumsInRegisters(BackEnd backEnd);
+  void keepScoresInRegisters();
   /// The half-open run of steps in which a buffer is live. Fused ones run as
   /// one.
   std::pair<int, int> getSpan(const Buffer &buffer) const;
@@ -67,6 +71,8 @@ private:
   /// The bytes that are live from before each step until it or longer, and all
   /// that are born before it.
   std::vector<int64_t> liveBefore, bornBefore;
+  /// The steps of each attention that one kernel runs.
+  llvm::SmallVector<llvm::SmallVector<int>> attentions;
   llvm::SmallVector<InnerStream> innerStreams;
   /// The trips of the inner stream that each step is in.
   std::vector<int64_t> innerTrips;

@@ -160,7 +160,8 @@ void GroupChooser::addStreams(int end) {
           end - begin - std::ssize(stream->getMembers()) > kMostEarlySteps)
         break;
       // A sum's first step runs before the loop, and need not be in the group.
-      if (stream->getMembers().back().position != begin || !costs.isCut(begin))
+      if (stream->getMembers().back().position != begin ||
+          !costs.isCut(begin) || !costs.keepsAttentions(*stream))
         continue;
       addOptions(*stream, false);
       bool holdsInner = false, splitsInner = false;

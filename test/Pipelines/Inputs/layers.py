@@ -23,6 +23,7 @@ MAY_USE = {
     "Pipelines": PLANNER | {"Verify", "Report"},
     "Compiler": PLANNER | {"Report", "Pipelines"},
     "CAPI": IR | {"Report", "Pipelines", "Compiler"},
+    "Bindings": {"Runtime", "CAPI"},
 }
 
 lib = Path(sys.argv[1], "lib")

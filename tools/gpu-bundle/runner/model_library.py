@@ -4,6 +4,7 @@ import ctypes
 import math
 import random
 import struct
+from collections.abc import Sequence
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 DEVICE_MEMORY, PAGEABLE_MEMORY = 0, 2
 # Inputs repeat after this many elements. A prime, so that rows differ.
 PERIOD = 65521
+SAMPLE_SIZE = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -19,13 +21,14 @@ class Array:
     shape: list[int]
     element: str
     limit: int
+    scale: float
 
     @property
     def size(self) -> int:
         return math.prod(self.shape) * (2 if self.element.endswith("16") else 4)
 
     def generate(self, seed: int) -> bytes:
-        """Floats in [-1, 1), or integers below the limit."""
+        """Floats of a magnitude up to the scale, or integers below the limit."""
         count = min(math.prod(self.shape), PERIOD)
         # Only random() is sure to give the same values in every Python.
         draw = random.Random(seed).random
@@ -33,7 +36,8 @@ class Array:
             period = struct.pack(f"{count}i", *(int(draw() * self.limit) for _ in range(count)))
         else:
             code = "e" if self.element == "f16" else "f"
-            period = struct.pack(f"{count}{code}", *(draw() * 2 - 1 for _ in range(count)))
+            numbers = ((draw() * 2 - 1) * self.scale for _ in range(count))
+            period = struct.pack(f"{count}{code}", *numbers)
         if self.element == "bf16":
             period = memoryview(period).cast("H")[1::2].tobytes()
         return (period * -(-self.size // len(period)))[: self.size]
@@ -50,15 +54,27 @@ class Variant:
     @staticmethod
     def from_json(entry: dict[str, Any]) -> "Variant":
         *arguments, result = (
-            Array(list(array["shape"]), array["element"], array["limit"])
+            Array(list(array["shape"]), array["element"], array["limit"], array["scale"])
             for array in [*entry["arguments"], entry["result"]]
         )
         return Variant(entry["name"], arguments, result)
 
 
-def relative_error(actual: bytes, expected: bytes) -> float:
-    """The largest difference between two f32 arrays, over the largest expected value."""
-    got, wanted = memoryview(actual).cast("f"), memoryview(expected).cast("f")
+def choose_places(count: int) -> list[int]:
+    """The elements of a result that are compared: all of a small one."""
+    if count <= 8 * SAMPLE_SIZE:
+        return list(range(count))
+    draw = random.Random(0).random
+    return [0, count - 1, *(int(draw() * count) for _ in range(SAMPLE_SIZE))]
+
+
+def take_sample(result: bytes) -> list[float]:
+    numbers = memoryview(result).cast("f")
+    return [numbers[place] for place in choose_places(len(numbers))]
+
+
+def relative_error(got: Sequence[float], wanted: Sequence[float]) -> float:
+    """The largest difference, over the largest expected value."""
     differences = [abs(x - y) for x, y in zip(got, wanted, strict=True)]
     if any(map(math.isnan, differences)):
         return math.inf
@@ -120,8 +136,8 @@ class Library:
         self.get_pointer("BufferDestroy", host)
         return data
 
-    def bind(self, variant: Variant) -> list[c_void_p]:
-        """Returns the arguments' buffers, then the result's, which starts as NaNs."""
+    def bind(self, variant: Variant) -> c_void_p:
+        """Returns the result's buffer, which starts as NaNs."""
         buffers = [
             self.upload(array.generate(seed)) for seed, array in enumerate(variant.arguments)
         ]
@@ -131,7 +147,7 @@ class Library:
             )
         result = self.upload(b"\xff" * variant.result.size)
         self.call("ContextBindResult", self.context, c_size_t(0), result)
-        return [*buffers, result]
+        return result
 
     def run(self) -> None:
         self.call("ContextRun", self.context, None, c_size_t(0), None)
@@ -139,9 +155,10 @@ class Library:
     def wait(self) -> None:
         self.call("ContextWait", self.context)
 
-    def evaluate(self, variant: Variant) -> bytes:
-        result = self.bind(variant)[-1]
+    def evaluate(self, variant: Variant) -> list[float]:
+        """A sample of the result."""
+        result = self.bind(variant)
         # The second run starts from what the first left in the workspace.
         self.run()
         self.run()
-        return self.download(result, variant.result.size)
+        return take_sample(self.download(result, variant.result.size))

@@ -1,4 +1,6 @@
 add_memplan_library(MemPlanTile
+  Attention/Emit.cpp
+  Attention/Softmax.cpp
   Contraction/Emit.cpp
   Contraction/Layout.cpp
   Contraction/Match.cpp
@@ -6,12 +8,15 @@ add_memplan_library(MemPlanTile
   Contraction/Pipeline.cpp
   Contraction/TensorMaps.cpp
   Contraction/Tiling.cpp
+  Contraction/Warpgroup.cpp
   Emit/Capture.cpp
   Emit/DeviceBuilder.cpp
   Emit/Evaluator.cpp
   Emit/Index.cpp
   Emit/Kernel.cpp
   Emit/Program.cpp
+  Emit/Tuning.cpp
+  Join.cpp
   Kernels/Map.cpp
   Kernels/Reduction.cpp
   Kernels/Rows.cpp
@@ -28,6 +33,7 @@ add_memplan_library(MemPlanTile
   MLIR LINK
   MemPlanAnalysis
   MemPlanDialect
+  MemPlanSupport
   MemPlanTarget
   MemPlanTransformUtils
   )

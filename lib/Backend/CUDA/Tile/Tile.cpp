@@ -10,6 +10,8 @@
 
 #include "Analysis/Memory/Aliases.h"
 #include "Analysis/Memory/Headroom.h"
+#include "Backend/CUDA/Tile/Attention/Emit.h"
+#include "Backend/CUDA/Tile/Join.h"
 #include "Backend/CUDA/Tile/Kernels/Families.h"
 #include "Backend/CUDA/Tile/Loops/LoopNest.h"
 #include "Backend/CUDA/Tile/Prepare.h"
@@ -70,6 +72,7 @@ private:
   bool fuses;
   DenseSet<Operation *> declaredParallel;
   DenseMap<Operation *, int64_t> headroom;
+  DenseMap<std::pair<Value, Type>, int64_t> twins;
 };
 
 struct TilePass : memplan::impl::TilePassBase<TilePass> {
@@ -78,6 +81,12 @@ struct TilePass : memplan::impl::TilePassBase<TilePass> {
 };
 
 } // namespace
+
+static std::pair<Value, Type> getTwinKey(linalg::LinalgOp op) {
+  if (op.getNumReductionLoops() == 0 || op.getNumDpsInputs() != 2)
+    return {};
+  return {getRoot(op.getDpsInputs()[0]), op.getDpsInputs()[1].getType()};
+}
 
 /// Tiles the chain around `ops[anchor]`, and all the ops before it. Gives the
 /// number of ops that are done.
@@ -90,7 +99,8 @@ FailureOr<size_t> FunctionTiler::tileAround(ArrayRef<linalg::LinalgOp> ops,
     bool isAlone = !fuses || !stage.hasStillOutputs();
     Chain chain(std::move(stage), isAlone ? Chain::Fusion::None : family.fusion,
                 ops.take_front(anchor), ops.drop_front(anchor + 1));
-    Job job = {program, chain, kMaxBytes};
+    Job job = {program, chain, kMaxBytes,
+               twins.lookup_or(getTwinKey(ops[anchor]), 1)};
     for (const Stage &member : chain.getStages())
       job.scratchBytes = std::min(job.scratchBytes, headroom.lookup(member.op));
     if (family.admits && !family.admits(job))
@@ -125,6 +135,8 @@ LogicalResult FunctionTiler::tileRun(ArrayRef<linalg::LinalgOp> ops) {
 }
 
 LogicalResult FunctionTiler::tileBlock(Block &block) {
+  if (fuses)
+    tileAttentions(program, block, headroom);
   SmallVector<SmallVector<linalg::LinalgOp>> runs(1);
   SmallVector<Operation *> nests;
   for (Operation &op : llvm::make_early_inc_range(block)) {
@@ -165,12 +177,18 @@ LogicalResult FunctionTiler::tileFunction(func::FuncOp function,
     function.walk([](Block *block) { dropUnusedOutputs(*block); });
     sinkReductions(function);
     sinkInitializers(function);
+    function.walk([&](linalg::LinalgOp op) {
+      if (auto key = getTwinKey(op); key.first)
+        ++twins[key];
+    });
   }
   headroom = findHeadroom(function, capacity);
   for (Block &block : function.getBody())
     if (failed(tileBlock(block)))
       return failure();
   eraseLeftovers(function);
+  if (fuses)
+    joinLaunches(program, function);
   return success();
 }
 
@@ -184,6 +202,12 @@ void TilePass::runOnOperation() {
     emitError(module.getLoc())
         << "tiling needs a chip, a workspace and a shared pool; run "
            "memplan-declare-pools with a GPU target first";
+    return signalPassFailure();
+  }
+  program->allowsTF32 = tf32;
+  if (llvm::Error error =
+          Tuning::load(tuning, chip->name).moveInto(program->tuning)) {
+    emitError(module.getLoc()) << toString(std::move(error));
     return signalPassFailure();
   }
   for (func::FuncOp function : module.getOps<func::FuncOp>())

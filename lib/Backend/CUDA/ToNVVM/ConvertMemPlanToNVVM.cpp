@@ -38,7 +38,8 @@ static FailureOr<SmallVector<func::FuncOp>> chooseEntries(ModuleOp module,
 }
 
 static LogicalResult lowerHost(HostBuilder &builder, ModuleOp module,
-                               ArrayRef<Kernel> kernels, GPUProgram &program) {
+                               MutableArrayRef<Kernel> kernels,
+                               GPUProgram &program) {
   auto locateConstantBank = [&](PoolOp pool) -> Value {
     if (!isConstantSpace(pool.getSpaceAttr()))
       return {};
@@ -49,6 +50,7 @@ static LogicalResult lowerHost(HostBuilder &builder, ModuleOp module,
         builder.getPointerType());
   };
   return success(
+      succeeded(lowerPrints(builder, module, program.artifact)) &&
       succeeded(lowerTransfers(builder, module, program.artifact)) &&
       succeeded(lowerLaunches(builder, module, kernels)) &&
       succeeded(lowerStorage(builder, module, program, locateConstantBank)) &&

@@ -254,6 +254,20 @@ static void lowerTensorMapCast(UnrealizedConversionCastOp op,
                         .alignedPtr(builder, op.getLoc()));
 }
 
+static void lowerSharedAddress(SharedAddressOp op,
+                               const DeviceTypeConverters &converters) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  const LLVMTypeConverter &converter =
+      converters.get(op->getParentOfType<FunctionOpInterface>());
+  MemRefType type = op.getBuffer().getType();
+  Value pointer = MemRefDescriptor(createBridge(builder, op.getBuffer(),
+                                                converter.convertType(type)))
+                      .bufferPtr(builder, op.getLoc(), converter, type);
+  op.replaceAllUsesWith(
+      LLVM::PtrToIntOp::create(builder, op.getType(), pointer).getResult());
+  op.erase();
+}
+
 LogicalResult
 memplan::lowerDeviceMemory(gpu::GPUModuleOp device, ArrayRef<Kernel> kernels,
                            const DeviceTypeConverters &converters) {
@@ -272,6 +286,7 @@ memplan::lowerDeviceMemory(gpu::GPUModuleOp device, ArrayRef<Kernel> kernels,
                       << "only a kernel can ask for dynamic shared memory");
   });
   device.walk(lowerSample);
+  device.walk([&](SharedAddressOp op) { lowerSharedAddress(op, converters); });
   device.walk([&](UnrealizedConversionCastOp op) {
     lowerTensorMapCast(op, converters);
   });

@@ -154,15 +154,34 @@ static LogicalResult refuseWideFloats(gpu::GPUModuleOp device) {
   return failure(result.wasInterrupted());
 }
 
+/// Without `grid_constant`, each thread would copy the map to take its address.
+static void passMapByValue(LLVM::LLVMFuncOp kernel, unsigned parameter) {
+  Builder builder(kernel);
+  Type bytes =
+      LLVM::LLVMArrayType::get(builder.getI8Type(), TensorMapOp::kBytes);
+  kernel.setArgAttrs(
+      parameter,
+      {builder.getNamedAttr(LLVM::LLVMDialect::getByValAttrName(),
+                            TypeAttr::get(bytes)),
+       builder.getNamedAttr(LLVM::LLVMDialect::getAlignAttrName(),
+                            builder.getI64IntegerAttr(64)),
+       builder.getNamedAttr(NVVM::NVVMDialect::getGridConstantAttrName(),
+                            builder.getUnitAttr())});
+}
+
 LogicalResult
 memplan::convertDeviceToLLVM(gpu::GPUModuleOp device, ArrayRef<Kernel> kernels,
                              const DeviceTypeConverters &converters,
                              std::vector<std::string> &assertions) {
   if (failed(refuseWideFloats(device)))
     return failure();
-  for (const Kernel &kernel : kernels)
+  SmallVector<std::pair<StringAttr, unsigned>> maps;
+  for (const Kernel &kernel : kernels) {
     if (kernel.hasAssertionFlag)
       lowerAssertions(kernel.function, assertions);
+    for (unsigned parameter : kernel.mapParameters)
+      maps.emplace_back(SymbolTable::getSymbolName(kernel.function), parameter);
+  }
 
   SmallVector<Operation *> narrowOps, wideOps;
   for (Operation &op : device.getOps())
@@ -171,6 +190,8 @@ memplan::convertDeviceToLLVM(gpu::GPUModuleOp device, ArrayRef<Kernel> kernels,
       failed(convertOps(wideOps, converters.wide)))
     return failure();
 
+  for (auto [name, parameter] : maps)
+    passMapByValue(device.lookupSymbol<LLVM::LLVMFuncOp>(name), parameter);
   keepLoadsInBlock(device);
   // The NVVM ops that LLVM has no intrinsic for become inline PTX.
   RewritePatternSet inlinePTX(device.getContext());

@@ -26,6 +26,8 @@ struct Kernel {
   bool usesLaunchSharedBytes = false;
   /// Whether its last argument is the word that failed assertions write.
   bool hasAssertionFlag = false;
+  /// The flattened parameters that are the bytes of a tensor map.
+  llvm::SmallVector<unsigned> mapParameters = {};
 };
 
 /// Makes one `gpu.module` of all of them, with names that PTX allows. It is
@@ -54,7 +56,7 @@ mlir::LogicalResult lowerTransfers(HostBuilder &builder, mlir::ModuleOp module,
 
 /// Lowers the launches, and the ops that make tensor maps and textures.
 mlir::LogicalResult lowerLaunches(HostBuilder &builder, mlir::ModuleOp module,
-                                  llvm::ArrayRef<Kernel> kernels);
+                                  llvm::MutableArrayRef<Kernel> kernels);
 
 /// Erases an op that the one stream has put in order already, so that nothing
 /// need wait for its token.

@@ -30,7 +30,13 @@ struct Factor {
 
 struct Contraction {
   /// `stage` must have passed `matchContraction`.
-  explicit Contraction(const Stage &stage);
+  Contraction(const Stage &stage, bool allowsTF32);
+  /// With factors of the caller's choice, in tiles of `element`. A null one
+  /// comes from registers.
+  Contraction(const Stage &stage, std::array<mlir::Value, 2> values,
+              mlir::Type element);
+
+  bool isHalf() const { return element.getIntOrFloatBitWidth() == 16; }
 
   int64_t estimate(unsigned axis) const {
     return stage.estimateExtent(stage.axes[axis]);
@@ -58,6 +64,8 @@ struct Tiling {
   int64_t splits = 1;
   /// Whether tiles arrive by TMA.
   bool usesTensorMaps = false;
+  /// Whether they are multiplied by `wgmma`. A warp then has all the columns.
+  bool usesWarpgroups = false;
   /// Whether a tiling with fewer accumulators remains to be tried.
   bool canShrink = false;
 
@@ -67,6 +75,8 @@ struct Tiling {
   int64_t getThreads() const {
     return rows / warpRows * (columns / warpColumns) * kWarpThreads;
   }
+  /// Whether some warps only load, and blocks stay for tile after tile.
+  bool isSpecialized() const { return usesTensorMaps && usesWarpgroups; }
   /// The rows of one band of each warp.
   int64_t getBandSetRows() const { return rows / warpRows * kBandRows; }
 };
@@ -75,10 +85,12 @@ struct Tiling {
 bool suitsTensorMaps(const Chip &chip, const Contraction &contraction,
                      const Tiling &tiling);
 
-/// Chooses the fastest tiling, by estimate, among those that the shared pool
-/// holds. Reports an error if it holds none.
-mlir::FailureOr<Tiling>
-chooseTiling(const Job &job, const Contraction &contraction, int64_t spills);
+/// Chooses the fastest tiling for the kernel `name`, by measurement or else by
+/// estimate, among those that the shared pool holds. Reports an error if it
+/// holds none.
+mlir::FailureOr<Tiling> chooseTiling(const Job &job,
+                                     const Contraction &contraction,
+                                     llvm::StringRef name);
 
 /// Where the elements of one stage of a factor lie in shared memory.
 struct TileLayout {
@@ -89,6 +101,8 @@ struct TileLayout {
 
   /// In elements.
   int64_t size;
+  /// In bytes.
+  int64_t alignment;
   bool isSwizzled;
   /// Whether neighbouring elements are along the depth.
   bool isDepthInner;
@@ -99,8 +113,9 @@ struct TileLayout {
 llvm::SmallVector<SharedArray> getFactorArrays(const Contraction &contraction,
                                                const Tiling &tiling);
 
-/// The mbarriers that TMA needs, one for each stage. No other array may have
-/// their bytes, even after the main loop.
+/// The mbarriers that say when each stage is full and, where warps are
+/// specialized, when it is free. No other array may have their bytes, even
+/// after the main loop.
 SharedArray getBarrierArray(const Contraction &contraction,
                             const Tiling &tiling);
 

@@ -4,6 +4,9 @@
 // in the bytes that the tiles had, so that the rest of the chain runs on
 // coalesced strips whatever layout the sums had in registers.
 //
+// Where warps are specialized, the next tile has those bytes already, and the
+// chain runs on the sums where they lie.
+//
 // A thin contraction is split along its depth. The blocks then leave their sums
 // in the workspace, and a second kernel adds them in a fixed order.
 //
@@ -36,7 +39,10 @@ public:
   void emitSumOfSplits();
 
 private:
-  Index locateBlock(Kernel &kernel);
+  Index locateTile(Kernel &kernel, Index number);
+  void take(Kernel &kernel, Evaluator &evaluator, const Strip &strip,
+            const Lanes &sums);
+  void emitSpecialized(Kernel &kernel);
   void deliver(Kernel &kernel, Value results, const ResultLayout &layout,
                int64_t firstRow);
   void drain(Kernel &kernel, Multiplier &multiplier, const Values &sums);
@@ -72,8 +78,9 @@ ContractionEmitter::ContractionEmitter(const Job &job,
         tiling.splits * stage.getExtent(stage.parallelLoops));
 }
 
-/// Sets `tile` and `split`, and gives the number of blocks.
-Index ContractionEmitter::locateBlock(Kernel &kernel) {
+/// Sets `tile` and `split`, and gives the number of tiles.
+Index ContractionEmitter::locateTile(Kernel &kernel, Index number) {
+  tile.extents.clear();
   for (const Axis &axis : contraction.stage.axes)
     tile.extents.push_back(getExtent(kernel, contraction.stage, axis));
   Index rows = tile.extents[kRows].ceilDiv(tiling.rows);
@@ -81,7 +88,7 @@ Index ContractionEmitter::locateBlock(Kernel &kernel) {
       std::gcd(rows.getIfConstant().value_or(1), kRowsOfTilesTogether);
   Index grid[] = {tiling.splits, tile.extents[kBatch], rows / together,
                   tile.extents[kColumns].ceilDiv(tiling.columns), together};
-  SmallVector<Index> block = delinearize(kernel.getBlock(), grid);
+  SmallVector<Index> block = delinearize(number, grid);
   split = block[0];
   tile.origin = {block[1], (block[2] * together + block[4]) * tiling.rows,
                  block[3] * tiling.columns};
@@ -99,6 +106,14 @@ Index ContractionEmitter::getScratchOffset(Index ofSplit,
   for (unsigned axis : {kBatch, kRows, kColumns})
     ofSplit = ofSplit * tile.extents[axis] + point[axis];
   return ofSplit;
+}
+
+void ContractionEmitter::take(Kernel &kernel, Evaluator &evaluator,
+                              const Strip &strip, const Lanes &sums) {
+  if (!scratch)
+    return evaluator.finish(contraction.combiner, sums);
+  kernel.store(sums, kernel.flatten(scratch, strip.width),
+               getScratchOffset(split, strip.point));
 }
 
 /// Takes the rows that `results` holds through the rest of the chain.
@@ -127,10 +142,7 @@ void ContractionEmitter::deliver(Kernel &kernel, Value results,
       Lanes sums = kernel.load(results, places[index], width);
       for (int64_t lane = 1; layout.swapsPairs && lane < width; lane += 2)
         std::swap(sums[lane - 1], sums[lane]);
-      if (!scratch)
-        return evaluator.finish(contraction.combiner, sums);
-      kernel.store(sums, kernel.flatten(scratch, width),
-                   getScratchOffset(split, work[index].strip.point));
+      take(kernel, evaluator, work[index].strip, sums);
     });
   });
 }
@@ -154,9 +166,29 @@ void ContractionEmitter::drain(Kernel &kernel, Multiplier &multiplier,
   });
 }
 
+void ContractionEmitter::emitSpecialized(Kernel &kernel) {
+  // An H100 has this many. With fewer, the rest of the blocks wait their turn.
+  constexpr int64_t kPersistentBlocks = 132;
+  Index count = locateTile(kernel, 0), blocks = count.min(kPersistentBlocks);
+  auto getPoint = [&](Index row, Index column) {
+    return SmallVector<Index, 4>{tile.origin[kBatch], row, column, 0};
+  };
+  runSpecializedPipeline(
+      kernel, chain, contraction, tiling, tile, count, blocks,
+      [&](Index number) { locateTile(kernel, number); },
+      [&](const Multiplier &multiplier, const Values &sums) {
+        deliverFromRegisters(
+            kernel, chain, multiplier, tiling, tile, sums, getPoint,
+            [&](Evaluator &evaluator, const Strip &strip, size_t,
+                const Lanes &lanes) { take(kernel, evaluator, strip, lanes); });
+      });
+  kernel.launch(blocks);
+}
+
 void ContractionEmitter::emitProducts() {
   Kernel kernel(job.program, getPosition(chain), getLocation(chain), name,
-                tiling.getThreads());
+                tiling.getThreads() +
+                    (tiling.isSpecialized() ? kProducerThreads : 0));
   kernel.describe(
       contraction.usesTensorCores ? "tensor-core contraction" : "contraction",
       llvm::formatv("{0}x{1}x{2}, {3}x{4} a warp; split {5}", tiling.rows,
@@ -166,11 +198,14 @@ void ContractionEmitter::emitProducts() {
       "sums", Memory::Registers,
       llvm::formatv("{0} are private to each thread",
                     tiling.warpRows * tiling.warpColumns / kWarpThreads));
-  kernel.setBlocksPerMultiprocessor(2);
+  kernel.setBlocksPerMultiprocessor(tiling.isSpecialized() ? 1 : 2);
   if (tiling.canShrink)
     kernel.allowRetry();
 
-  Index blocks = locateBlock(kernel);
+  if (tiling.isSpecialized())
+    return emitSpecialized(kernel);
+
+  Index blocks = locateTile(kernel, kernel.getBlock());
   auto multiplier = Multiplier::create(kernel, contraction, tiling);
   if (tiling.usesTensorMaps) {
     kernel.withShared(getBarrierArray(contraction, tiling), /*pinned=*/true,
@@ -225,10 +260,9 @@ void ContractionEmitter::emitSumOfSplits() {
 }
 
 LogicalResult tile::emitContraction(const Job &job) {
-  Contraction contraction(job.chain.getAnchor());
+  Contraction contraction(job.chain.getAnchor(), job.program.allowsTF32);
   std::string name = nameKernel("contraction", contraction.stage);
-  FailureOr<Tiling> tiling =
-      chooseTiling(job, contraction, job.program.countSpills(name));
+  FailureOr<Tiling> tiling = chooseTiling(job, contraction, name);
   if (failed(tiling))
     return failure();
   ContractionEmitter emitter(job, contraction, *tiling, name);

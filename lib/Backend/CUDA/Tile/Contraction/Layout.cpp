@@ -9,6 +9,9 @@
 // are permuted by the line's number, as TMA's 128-byte swizzle does, so the
 // eight chunks that an ldmatrix reads at once are in different banks.
 //
+// For TF32, it keeps its direction too, but is padded: a fragment is 8 elements
+// of the factor's own axis by 4 of depth, which then fall in 32 banks.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Backend/CUDA/Tile/Contraction/Contraction.h"
@@ -24,13 +27,19 @@ static constexpr int64_t kChunk = 8, kLine = 64, kPeriod = 512;
 
 TileLayout::TileLayout(const Contraction &contraction, const Tiling &tiling,
                        const Factor &factor)
-    : isSwizzled(contraction.usesTensorCores),
-      isDepthInner(isSwizzled && factor.runsAlongDepth) {
+    // The hardware swizzles by the address itself, not by the offset in a tile.
+    : alignment(tiling.usesTensorMaps || tiling.usesWarpgroups ? 2 * kPeriod
+                                                               : kVectorBytes),
+      isSwizzled(contraction.isHalf()),
+      isDepthInner(contraction.usesTensorCores && factor.runsAlongDepth) {
   int64_t extent = tiling.getExtent(factor);
   lines = isDepthInner ? extent : tiling.depth;
   if (isSwizzled) {
     pitch = std::min(isDepthInner ? tiling.depth : extent, kLine);
     size = extent * tiling.depth;
+  } else if (contraction.usesTensorCores) {
+    pitch = isDepthInner ? tiling.depth + 4 : extent + 8;
+    size = lines * pitch;
   } else {
     pitch = extent + (factor.runsAlongDepth
                           ? kVectorBytes / getElementSize(contraction.element)
@@ -50,22 +59,20 @@ Index TileLayout::getOffset(Index own, Index depth) const {
 
 SmallVector<SharedArray> tile::getFactorArrays(const Contraction &contraction,
                                                const Tiling &tiling) {
-  // TMA swizzles by the address itself, and not by the offset in a tile.
-  int64_t alignment = tiling.usesTensorMaps ? 2 * kPeriod : kVectorBytes;
   SmallVector<SharedArray> arrays;
-  for (const Factor &factor : contraction.factors)
-    arrays.push_back(
-        {factor.axis == kRows ? "row tiles" : "column tiles",
-         contraction.element,
-         TileLayout(contraction, tiling, factor).size * tiling.stages,
-         alignment});
+  for (const Factor &factor : contraction.factors) {
+    TileLayout layout(contraction, tiling, factor);
+    arrays.push_back({factor.axis == kRows ? "row tiles" : "column tiles",
+                      contraction.element, layout.size * tiling.stages,
+                      layout.alignment});
+  }
   return arrays;
 }
 
 SharedArray tile::getBarrierArray(const Contraction &contraction,
                                   const Tiling &tiling) {
   return {"mbarriers", IntegerType::get(contraction.element.getContext(), 64),
-          tiling.stages};
+          tiling.stages * (tiling.isSpecialized() ? 2 : 1)};
 }
 
 ResultLayout::ResultLayout(const Contraction &contraction, const Tiling &tiling)

@@ -30,6 +30,8 @@ static Value getHalfPrecision(Value value) {
 /// The memory that neighbouring threads span along `axis`, for each element.
 static int64_t getSparseness(const Stage &stage, const Access &input,
                              unsigned axis) {
+  if (stage.axes[axis].empty())
+    return kMaxBytes;
   Run inner = stage.getRuns(input, stage.axes[axis]).back();
   if (inner.stride == kDynamic || inner.stride == 0)
     return kMaxBytes;
@@ -42,11 +44,16 @@ static Factor describeFactor(const Contraction &contraction, Value value,
                              unsigned axis) {
   const Stage &stage = contraction.stage;
   Factor factor = {value, nullptr, nullptr, axis};
+  if (!value)
+    return factor;
   if (value.getType() == contraction.element)
     factor.copied = stage.findAccess(value);
+  auto rank = [&](const Access *input) {
+    return std::pair(stage.varies(*input, stage.axes[axis]),
+                     stage.varies(*input, stage.axes[kDepth]));
+  };
   for (const Access *input : getSourceInputs(stage, value))
-    if (stage.varies(*input, stage.axes[axis]) &&
-        (!factor.source || stage.varies(*input, stage.axes[kDepth])))
+    if (!factor.source || rank(input) >= rank(factor.source))
       factor.source = input;
   factor.runsAlongDepth = getSparseness(stage, *factor.source, kDepth) <
                           getSparseness(stage, *factor.source, axis);
@@ -65,7 +72,15 @@ static Factor describeFactor(const Contraction &contraction, Value value,
   return factor;
 }
 
-Contraction::Contraction(const Stage &stage)
+Contraction::Contraction(const Stage &stage, std::array<Value, 2> values,
+                         Type element)
+    : stage(stage), combiner(matchCombiners(stage).front()), element(element),
+      usesTensorCores(isHalf()) {
+  factors = {describeFactor(*this, values[0], kRows),
+             describeFactor(*this, values[1], kColumns)};
+}
+
+Contraction::Contraction(const Stage &stage, bool allowsTF32)
     : stage(stage), combiner(matchCombiners(stage).front()),
       element(combiner.type) {
   Value left = combiner.factors[0], right = combiner.factors[1];
@@ -79,6 +94,7 @@ Contraction::Contraction(const Stage &stage)
     right = rightHalf;
     element = left.getType();
   }
+  usesTensorCores |= allowsTF32 && element.isF32();
   factors = {describeFactor(*this, left, kRows),
              describeFactor(*this, right, kColumns)};
 }

@@ -17,48 +17,6 @@ using namespace mlir;
 using namespace memplan;
 using namespace memplan::tile;
 
-namespace {
-
-/// Moves one factor's tiles from global to shared memory: by cp.async, or else
-/// through registers, where the factor is computed.
-class TileLoader {
-public:
-  TileLoader(Kernel &kernel, const Chain &chain, const Contraction &contraction,
-             const Tiling &tiling, const BlockTile &tile, const Factor &factor,
-             Value array);
-
-  StagedTile getStage(Index stage) const {
-    return {array, stage * layout.size};
-  }
-
-  /// Starts on tile `step` if `condition` holds. Gives what `deposit` must
-  /// store.
-  Values fetch(Index step, Index stage, Value condition);
-  void deposit(const Values &held, Index stage, Value condition);
-
-private:
-  /// What one thread moves at once, by its place in the tile.
-  struct Piece {
-    Index own, depth;
-  };
-
-  Values fetchPiece(Piece piece, Index step, Index stage);
-
-  Kernel &kernel;
-  const Chain &chain;
-  const Contraction &contraction;
-  const Tiling &tiling;
-  const BlockTile &tile;
-  const Factor &factor;
-  TileLayout layout;
-  Value array;
-  SmallVector<Piece> pieces;
-  /// Whether the thread has any.
-  Value isBusy;
-};
-
-} // namespace
-
 TileLoader::TileLoader(Kernel &kernel, const Chain &chain,
                        const Contraction &contraction, const Tiling &tiling,
                        const BlockTile &tile, const Factor &factor, Value array)
@@ -147,9 +105,11 @@ void TileLoader::deposit(const Values &held, Index stage, Value condition) {
 
 static void explainFactor(Kernel &kernel, const Contraction &contraction,
                           const Tiling &tiling, const Factor &factor) {
-  StringRef banks = contraction.usesTensorCores ? "swizzled for ldmatrix"
-                    : factor.runsAlongDepth     ? "turned and padded"
-                                                : "as it lies";
+  StringRef banks = tiling.usesWarpgroups         ? "swizzled for wgmma"
+                    : contraction.isHalf()        ? "swizzled for ldmatrix"
+                    : contraction.usesTensorCores ? "padded"
+                    : factor.runsAlongDepth       ? "turned and padded"
+                                                  : "as it lies";
   kernel.explain(
       factor.source->buffer, Memory::Shared,
       llvm::formatv(
@@ -186,6 +146,8 @@ Values tile::runPipeline(Kernel &kernel, const Chain &chain,
     Values totals = kernel.carry(
         0, tile.steps, 1, multiplier.getZeros(), [&](Index step, Values sums) {
           kernel.awaitCopies(tiling.stages - 2);
+          if (tiling.usesWarpgroups)
+            kernel.fenceAsyncProxy();
           kernel.barrier();
           load(step + (tiling.stages - 1), [&] {
             Index stage = step % tiling.stages;
@@ -201,4 +163,42 @@ Values tile::runPipeline(Kernel &kernel, const Chain &chain,
   };
   return kernel.withShared(getFactorArrays(contraction, tiling),
                            /*pinned=*/true, run);
+}
+
+void tile::deliverFromRegisters(
+    Kernel &kernel, const Chain &chain, const Multiplier &multiplier,
+    const Tiling &tiling, const BlockTile &tile, const Values &sums,
+    function_ref<SmallVector<Index, 4>(Index, Index)> getPoint,
+    function_ref<void(Evaluator &, const Strip &, size_t, Lanes)> take) {
+  // More would need too many registers for their loads.
+  constexpr size_t kStripsTogether = 8;
+  int64_t width = chain.getAnchor().getEvenWidth(
+      kColumns, std::min(chain.getWidth(kColumns, /*withInputs=*/false),
+                         multiplier.width));
+  const Value *sum = sums.begin();
+  for (auto [line, ownRow] : llvm::enumerate(multiplier.rows)) {
+    Index row = tile.origin[kRows] + ownRow;
+    kernel.when(kernel.isInside(row, tile.extents[kRows], tiling.rows), [&] {
+      SmallVector<GuardedStrip> strips;
+      Values lanes;
+      for (Index first : multiplier.columns) {
+        lanes.append(kernel.unpack(*sum++));
+        for (int64_t lane = 0; lane < multiplier.width; lane += width) {
+          Index column = tile.origin[kColumns] + first + lane;
+          strips.push_back({{getPoint(row, column), kColumns, width},
+                            kernel.isInside(column, tile.extents[kColumns],
+                                            tiling.columns)});
+        }
+      }
+      for (size_t first = 0; first < strips.size(); first += kStripsTogether)
+        computeStrips(
+            kernel, chain,
+            ArrayRef(strips).drop_front(first).take_front(kStripsTogether),
+            [&](size_t index, Evaluator &evaluator) {
+              take(
+                  evaluator, strips[first + index].strip, line,
+                  Lanes(ArrayRef(lanes).slice((first + index) * width, width)));
+            });
+    });
+  }
 }

@@ -50,7 +50,7 @@ static bool isBox(const Contraction &contraction, const Tiling &tiling,
 
 bool tile::suitsTensorMaps(const Chip &chip, const Contraction &contraction,
                            const Tiling &tiling) {
-  return chip.hasTensorMaps() && contraction.usesTensorCores &&
+  return chip.hasTensorMaps() && contraction.isHalf() &&
          llvm::all_of(contraction.factors, [&](const Factor &factor) {
            return isBox(contraction, tiling, factor);
          });
@@ -71,8 +71,6 @@ public:
     return layout.size * getElementSize(array.getType());
   }
 
-  /// Makes the host's write of the map visible to this thread's loads.
-  void acquire() { nvgpu::TmaFenceOp::create(kernel, descriptor); }
   void request(const BlockTile &tile, Index depth, Index stage, Value barriers);
 
 private:
@@ -112,9 +110,10 @@ BoxLoader::BoxLoader(Kernel &kernel, const Chain &chain,
   kernel.explain(
       map, Memory::Shared,
       llvm::formatv("a block uses each element {0} times; {1} stages, by TMA, "
-                    "swizzled for ldmatrix",
+                    "swizzled for {2}",
                     factor.axis == kRows ? tiling.columns : tiling.rows,
-                    tiling.stages));
+                    tiling.stages,
+                    tiling.usesWarpgroups ? "wgmma" : "ldmatrix"));
 
   panelType = MemRefType::Builder(cast<MemRefType>(array.getType()))
                   .setShape(box)
@@ -160,31 +159,85 @@ void BoxLoader::request(const BlockTile &tile, Index depth, Index slot,
   }
 }
 
-/// Orders a thread's accesses to shared memory before those of the copy engine.
-static void fenceAsyncProxy(Kernel &kernel) {
-  NVVM::FenceProxyOp::create(
-      kernel, NVVM::ProxyKind::async_shared,
-      kernel.getAttr<NVVM::SharedSpaceAttr>(NVVM::SharedSpace::shared_cta));
+namespace {
+/// The stages of both factors, and their mbarriers. Tiles are numbered in the
+/// order that the block loads them.
+class Ring {
+public:
+  Ring(Kernel &kernel, const Chain &chain, const Contraction &contraction,
+       const Tiling &tiling, ValueRange arrays, Value barrierArray);
+
+  std::pair<StagedTile, StagedTile> getTiles(Index number) const {
+    Index slot = number % stages;
+    return {loaders[0].getStage(slot), loaders[1].getStage(slot)};
+  }
+  void request(const BlockTile &tile, Index step, Index number);
+  void awaitFull(Index number) { await(number % stages, number / stages); }
+  /// A new mbarrier counts as having ended a phase of odd parity.
+  void awaitFree(Index number) {
+    await(number % stages + stages, number / stages + 1);
+  }
+  /// Each warp that multiplies must do this once for each tile.
+  void release(Index number, Value condition = {});
+
+private:
+  void await(Index barrier, Index round);
+
+  Kernel &kernel;
+  int64_t stages, depth;
+  Value barriers;
+  SmallVector<BoxLoader, 2> loaders;
+};
+} // namespace
+
+Ring::Ring(Kernel &kernel, const Chain &chain, const Contraction &contraction,
+           const Tiling &tiling, ValueRange arrays, Value barrierArray)
+    : kernel(kernel), stages(tiling.stages), depth(tiling.depth) {
+  auto type = cast<MemRefType>(barrierArray.getType());
+  barriers =
+      reinterpret(kernel,
+                  kernel.getType<nvgpu::MBarrierGroupType>(
+                      type.getMemorySpace(), unsigned(type.getNumElements())),
+                  barrierArray);
+  for (auto [factor, array] : llvm::zip(contraction.factors, arrays))
+    loaders.emplace_back(kernel, chain, contraction, tiling, factor, array);
+  kernel.when(kernel.isBelow(kernel.getThread(), 1), [&] {
+    for (int64_t index = 0; index < type.getNumElements(); ++index) {
+      Value arrivals =
+          kernel.get(index < stages ? 1 : tiling.getThreads() / kWarpThreads);
+      nvgpu::MBarrierInitOp::create(kernel, barriers, arrivals,
+                                    kernel.get(index), /*predicate=*/Value());
+    }
+    kernel.fenceAsyncProxy();
+  });
+  kernel.barrier();
 }
 
-static void initializeBarriers(Kernel &kernel, Value barriers, int64_t count) {
-  Value arrivals = kernel.get(1);
-  for (int64_t slot = 0; slot < count; ++slot)
-    nvgpu::MBarrierInitOp::create(kernel, barriers, arrivals, kernel.get(slot),
-                                  /*predicate=*/Value());
-  fenceAsyncProxy(kernel);
+void Ring::request(const BlockTile &tile, Index step, Index number) {
+  Index slot = number % stages;
+  Value bytes = kernel.get(loaders[0].getBytes() + loaders[1].getBytes());
+  nvgpu::MBarrierArriveExpectTxOp::create(
+      kernel, barriers, bytes, kernel.get(slot), /*predicate=*/Value());
+  for (BoxLoader &loader : loaders)
+    loader.request(tile, (tile.firstStep + step) * depth, slot, barriers);
 }
 
-/// Waits for the stage's `round`th tile.
-static void awaitBarrier(Kernel &kernel, Value barriers, Index slot,
-                         Index round) {
+void Ring::await(Index barrier, Index round) {
   // A hint of how long to sleep between tries, in nanoseconds.
   constexpr int64_t kPatience = 10'000'000;
   Value parity = arith::IndexCastUIOp::create(kernel, kernel.getI1Type(),
-                                              kernel.get(round));
+                                              kernel.get(round % 2));
   Value patience = kernel.get(kPatience);
   nvgpu::MBarrierTryWaitParityOp::create(kernel, barriers, parity, patience,
-                                         kernel.get(slot));
+                                         kernel.get(barrier));
+}
+
+void Ring::release(Index number, Value condition) {
+  Value isLeader = kernel.isBelow(kernel.getThread() % kWarpThreads, 1);
+  kernel.when(kernel.both(isLeader, condition), [&] {
+    nvgpu::MBarrierArriveOp::create(kernel, barriers,
+                                    kernel.get(number % stages + stages));
+  });
 }
 
 Values tile::runTensorMapPipeline(Kernel &kernel, const Chain &chain,
@@ -192,51 +245,93 @@ Values tile::runTensorMapPipeline(Kernel &kernel, const Chain &chain,
                                   const Tiling &tiling, const BlockTile &tile,
                                   Multiplier &multiplier, Value barrierArray) {
   auto run = [&](ValueRange arrays) {
-    Value barriers = reinterpret(
-        kernel,
-        kernel.getType<nvgpu::MBarrierGroupType>(
-            cast<MemRefType>(barrierArray.getType()).getMemorySpace(),
-            unsigned(tiling.stages)),
-        barrierArray);
-    SmallVector<BoxLoader, 2> loaders;
-    for (auto [factor, array] : llvm::zip(contraction.factors, arrays))
-      loaders.emplace_back(kernel, chain, contraction, tiling, factor, array);
+    Ring ring(kernel, chain, contraction, tiling, arrays, barrierArray);
     Value isFirst = kernel.isBelow(kernel.getThread(), 1);
     auto request = [&](Index step) {
-      kernel.when(kernel.both(isFirst, kernel.isBelow(step, tile.steps)), [&] {
-        Index slot = step % tiling.stages;
-        Value bytes = kernel.get(loaders[0].getBytes() + loaders[1].getBytes());
-        nvgpu::MBarrierArriveExpectTxOp::create(kernel, barriers, bytes,
-                                                kernel.get(slot),
-                                                /*predicate=*/Value());
-        for (BoxLoader &loader : loaders)
-          loader.request(tile, (tile.firstStep + step) * tiling.depth, slot,
-                         barriers);
-      });
+      kernel.when(kernel.both(isFirst, kernel.isBelow(step, tile.steps)),
+                  [&] { ring.request(tile, step, step); });
     };
-
-    kernel.when(isFirst, [&] {
-      initializeBarriers(kernel, barriers, tiling.stages);
-      for (BoxLoader &loader : loaders)
-        loader.acquire();
-    });
-    kernel.barrier();
     kernel.repeat(0, tiling.stages, 1, request);
-    Values totals = kernel.carry(
-        0, tile.steps, 1, multiplier.getZeros(), [&](Index step, Values sums) {
-          Index slot = step % tiling.stages;
-          awaitBarrier(kernel, barriers, slot, step / tiling.stages);
-          multiplier.multiply(loaders[0].getStage(slot),
-                              loaders[1].getStage(slot), sums);
-          fenceAsyncProxy(kernel);
-          kernel.barrier();
-          request(step + tiling.stages);
-          return sums;
-        });
+    Values totals = kernel.carry(0, tile.steps, 1, multiplier.getZeros(),
+                                 [&](Index step, Values sums) {
+                                   ring.awaitFull(step);
+                                   auto [left, right] = ring.getTiles(step);
+                                   multiplier.multiply(left, right, sums);
+                                   kernel.fenceAsyncProxy();
+                                   kernel.barrier();
+                                   request(step + tiling.stages);
+                                   return sums;
+                                 });
     // The results may have these bytes next.
     kernel.barrier();
     return totals;
   };
   return kernel.withShared(getFactorArrays(contraction, tiling),
                            /*pinned=*/true, run);
+}
+
+void tile::runSpecializedPipeline(
+    Kernel &kernel, const Chain &chain, const Contraction &contraction,
+    const Tiling &tiling, const BlockTile &tile, Index count, Index blocks,
+    function_ref<void(Index)> locate,
+    function_ref<void(const Multiplier &, const Values &)> deliver) {
+  // Three warpgroups start with 168 registers each, and 128 sums need more.
+  constexpr int kProducerRegisters = 40, kConsumerRegisters = 232;
+  bool movesRegisters = tiling.warpRows * tiling.columns >= 128 * kWarpThreads;
+  auto setRegisters = [&](int registers, NVVM::SetMaxRegisterAction action) {
+    if (movesRegisters)
+      NVVM::SetMaxRegisterOp::create(kernel, registers, action);
+  };
+  // Only the remainder is carried, so that the number stays small.
+  int64_t period = 2 * tiling.stages;
+  auto forEachTile = [&](function_ref<void(Index)> body) {
+    kernel.carry(kernel.getBlock(), count, blocks, {kernel.get(0)},
+                 [&](Index index, const Values &loaded) {
+                   locate(index);
+                   Index first = kernel.wrap(loaded[0]) % period;
+                   body(first);
+                   return Values{kernel.get((first + tile.steps) % period)};
+                 });
+  };
+  auto produce = [&](Ring &ring) {
+    setRegisters(kProducerRegisters, NVVM::SetMaxRegisterAction::decrease);
+    kernel.when(kernel.isBelow(kernel.getThread(), tiling.getThreads() + 1),
+                [&] {
+                  forEachTile([&](Index first) {
+                    kernel.repeat(0, tile.steps, 1, [&](Index step) {
+                      ring.awaitFree(first + step);
+                      ring.request(tile, step, first + step);
+                    });
+                  });
+                });
+  };
+  auto consume = [&](Ring &ring) {
+    setRegisters(kConsumerRegisters, NVVM::SetMaxRegisterAction::increase);
+    WarpgroupMultiplier multiplier(kernel, contraction, tiling);
+    forEachTile([&](Index first) {
+      Values totals = kernel.carry(
+          0, tile.steps, 1, multiplier.getZeros(),
+          [&](Index step, Values sums) {
+            ring.awaitFull(first + step);
+            auto [left, right] = ring.getTiles(first + step);
+            multiplier.start(left, right, sums);
+            ring.release(first + step + (period - 1), kernel.isBelow(0, step));
+            return sums;
+          });
+      multiplier.finish(totals);
+      ring.release(first + tile.steps + (period - 1));
+      deliver(multiplier, totals);
+    });
+  };
+
+  SmallVector<SharedArray> arrays = getFactorArrays(contraction, tiling);
+  arrays.push_back(getBarrierArray(contraction, tiling));
+  kernel.withShared(arrays, /*pinned=*/true, [&](ValueRange shared) {
+    Ring ring(kernel, chain, contraction, tiling, shared.drop_back(),
+              shared.back());
+    kernel.when(
+        kernel.isBelow(kernel.getThread(), tiling.getThreads()),
+        [&] { consume(ring); }, [&] { produce(ring); });
+    return Values();
+  });
 }

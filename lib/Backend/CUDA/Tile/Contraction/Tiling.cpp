@@ -25,6 +25,10 @@ static constexpr Tiling kMmaShapes[] = {
     {128, 128, 64, 64}, {128, 64, 64, 32}, {64, 128, 32, 64}, {64, 64, 32, 32},
     {32, 64, 16, 32},   {64, 32, 16, 32},  {16, 64, 16, 16},  {32, 32, 16, 16}};
 
+static constexpr Tiling kWarpgroupShapes[] = {
+    {128, 256, 16, 256}, {256, 128, 32, 128}, {128, 128, 16, 128},
+    {128, 64, 16, 64},   {64, 128, 16, 128},  {64, 64, 16, 64}};
+
 static int64_t countAccumulators(const Tiling &tiling) {
   return tiling.warpRows * tiling.warpColumns / kWarpThreads;
 }
@@ -51,7 +55,8 @@ static bool hasEvenCopies(const Contraction &contraction, const Tiling &tiling,
 static bool fitsRegisters(const Contraction &contraction, const Tiling &tiling,
                           const Chip &chip) {
   constexpr int64_t kOverhead = 32;
-  int64_t fragments = contraction.usesTensorCores
+  int64_t fragments = tiling.usesWarpgroups ? 0
+                      : contraction.usesTensorCores
                           ? (tiling.warpRows + tiling.warpColumns) / 4
                           : tiling.warpRows / 4 + tiling.warpColumns / 8;
   int64_t registers =
@@ -63,7 +68,10 @@ static bool fitsRegisters(const Contraction &contraction, const Tiling &tiling,
     if (!factor.isCopiedAsync())
       registers += countCopies(tiling, factor) * (factor.width + 1);
   }
-  return registers <= chip.registersPerThread;
+  // Two blocks share a multiprocessor, unless warps are specialized.
+  return registers <= chip.registersPerThread &&
+         (tiling.isSpecialized() ||
+          2 * registers * tiling.getThreads() <= chip.registersPerSM);
 }
 
 static RangeResult tryTiling(const Program &program,
@@ -75,6 +83,8 @@ static RangeResult tryTiling(const Program &program,
     mainLoop.push_back(getBarrierArray(contraction, tiling));
     epilogue.push_back(mainLoop.back());
   }
+  if (tiling.isSpecialized())
+    return program.tryShared(mainLoop);
   RangeResult range = program.tryShared(epilogue);
   return range ? program.tryShared(mainLoop) : range;
 }
@@ -83,11 +93,16 @@ static RangeResult tryTiling(const Program &program,
 /// a second block, which computes while the first waits at a barrier.
 static RangeResult fitPipeline(const Program &program,
                                const Contraction &contraction, Tiling &tiling) {
-  int64_t shallowest = contraction.usesTensorCores ? 16 : 8;
+  // A line of a tile must be all of wgmma's swizzle, or of TF32's banks.
+  int64_t deepest = contraction.isHalf()          ? 64
+                    : contraction.usesTensorCores ? 32
+                                                  : 16;
+  int64_t shallowest = tiling.usesWarpgroups         ? deepest
+                       : contraction.isHalf()        ? 16
+                       : contraction.usesTensorCores ? deepest
+                                                     : 8;
   int64_t depth = contraction.estimate(kDepth);
-  tiling.depth = std::max(
-      shallowest,
-      roundUpToPowerOfTwo(depth, contraction.usesTensorCores ? 64 : 16));
+  tiling.depth = std::max(shallowest, roundUpToPowerOfTwo(depth, deepest));
   tiling.usesTensorMaps =
       suitsTensorMaps(program.getChip(), contraction, tiling);
   while (tiling.depth > shallowest &&
@@ -97,8 +112,10 @@ static RangeResult fitPipeline(const Program &program,
   int64_t stages = countAccumulators(tiling) < 64 ? 4
                    : contraction.usesTensorCores  ? 3
                                                   : 2;
-  tiling.stages =
-      std::clamp<int64_t>(llvm::divideCeil(depth, tiling.depth), 2, stages);
+  tiling.stages = tiling.isSpecialized()
+                      ? 6
+                      : std::clamp<int64_t>(
+                            llvm::divideCeil(depth, tiling.depth), 2, stages);
   for (;;) {
     tiling.usesTensorMaps =
         suitsTensorMaps(program.getChip(), contraction, tiling);
@@ -106,7 +123,8 @@ static RangeResult fitPipeline(const Program &program,
     bool isRoomy = range && getOccupancy(program.getChip(),
                                          {tiling.getThreads(), range->getEnd()})
                                     .blocks >= 2;
-    if (isRoomy || (tiling.stages == 2 && tiling.depth == shallowest))
+    if (isRoomy || (range && tiling.isSpecialized()) ||
+        (tiling.stages == 2 && tiling.depth == shallowest))
       return range;
     if (tiling.stages > 2)
       --tiling.stages;
@@ -131,10 +149,14 @@ static double estimateCycles(const Contraction &contraction,
 
   // What one warp issues for one tile: arithmetic, fragments and copies.
   double sides = tiling.warpRows + tiling.warpColumns;
+  double sums = countAccumulators(tiling);
+  // A wgmma waits for its tiles once they are narrower than 128 columns.
   double issued =
-      tiling.depth * (contraction.usesTensorCores
-                          ? countAccumulators(tiling) / 8.0 + sides / 32
-                          : countAccumulators(tiling) + sides / 8);
+      tiling.depth * (tiling.usesWarpgroups
+                          ? std::max(sums / 16, sums / 32 + tiling.warpRows / 8)
+                      : contraction.isHalf()        ? sums / 8 + sides / 32
+                      : contraction.usesTensorCores ? sums / 4 + sides / 8
+                                                    : sums + sides / 8);
   for (const Factor &factor : contraction.factors)
     issued += countCopies(tiling, factor) * (factor.isCopiedAsync() ? 3 : 6);
   // A warp that has a scheduler to itself still waits a third of the time.
@@ -155,8 +177,12 @@ static double estimateCycles(const Contraction &contraction,
 
 static int64_t getMostSplits(const Job &job, const Contraction &contraction,
                              const Tiling &tiling) {
+  constexpr double kOutputsOfBusyBlock = 2048;
   const Stage &stage = contraction.stage;
-  if (llvm::is_contained(stage.extents, kDynamic))
+  // Twins fill the chip together, if no split comes between them.
+  if (llvm::is_contained(stage.extents, kDynamic) ||
+      (job.twins > 1 && job.twins * countOutputs(contraction) >=
+                            kMultiprocessors * kOutputsOfBusyBlock))
     return 1;
   int64_t affordable = job.scratchBytes / stage.getExtent(stage.parallelLoops) /
                        getElementSize(contraction.combiner.type);
@@ -167,11 +193,21 @@ static int64_t getMostSplits(const Job &job, const Contraction &contraction,
 
 FailureOr<Tiling> tile::chooseTiling(const Job &job,
                                      const Contraction &contraction,
-                                     int64_t spills) {
-  SmallVector<Tiling> candidates;
+                                     StringRef name) {
+  SmallVector<Tiling> shapes, candidates;
+  if (contraction.isHalf() && job.program.getChip().hasWarpgroups())
+    for (const Tiling &shape : kWarpgroupShapes)
+      shapes.emplace_back(shape).usesWarpgroups = true;
+  llvm::append_range(shapes, contraction.usesTensorCores
+                                 ? ArrayRef(kMmaShapes)
+                                 : ArrayRef(kFmaShapes));
   std::optional<Violation> refusal;
-  for (Tiling tiling : contraction.usesTensorCores ? ArrayRef(kMmaShapes)
-                                                   : ArrayRef(kFmaShapes)) {
+  for (Tiling tiling : shapes) {
+    // Hopper's mma.sync is slower, but has tiles for fewer rows and columns.
+    if (!tiling.usesWarpgroups && !candidates.empty() &&
+        candidates.front().usesWarpgroups && tiling.rows >= 64 &&
+        tiling.columns >= 64)
+      continue;
     RangeResult range = fitPipeline(job.program, contraction, tiling);
     if (!range)
       refusal = range.getViolation();
@@ -186,10 +222,13 @@ FailureOr<Tiling> tile::chooseTiling(const Job &job,
                                        "the smallest tile", *refusal,
                                        job.program.getSharedPool()));
 
-  for (;; --spills) {
+  const TunedTile *tuned = job.program.tuning.find(name, contraction.element);
+  for (int64_t spills = job.program.countSpills(name);; --spills) {
     Tiling best =
         *std::ranges::min_element(candidates, {}, [&](const Tiling &it) {
-          return estimateCycles(contraction, it);
+          return std::pair(!tuned || tuned->rows != it.rows ||
+                               tuned->columns != it.columns,
+                           estimateCycles(contraction, it));
         });
     llvm::erase_if(candidates, [&](const Tiling &other) {
       return countAccumulators(other) >= countAccumulators(best);

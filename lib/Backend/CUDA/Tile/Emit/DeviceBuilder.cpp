@@ -132,14 +132,25 @@ void DeviceBuilder::storeVector(Value vector, Value flat, Index offset) {
       getVectorAlignment(cast<VectorType>(vector.getType())));
 }
 
+Value DeviceBuilder::pack(const Lanes &lanes) {
+  return vector::FromElementsOp::create(
+      *this, VectorType::get(lanes.size(), lanes.front().getType()), lanes);
+}
+
+Lanes DeviceBuilder::unpack(Value vector) {
+  if (auto packed = vector.getDefiningOp<vector::FromElementsOp>())
+    return packed.getElements();
+  Lanes lanes;
+  for (int64_t lane :
+       llvm::seq(cast<VectorType>(vector.getType()).getDimSize(0)))
+    lanes.push_back(vector::ExtractOp::create(*this, vector, lane));
+  return lanes;
+}
+
 Lanes DeviceBuilder::load(Value flat, Index offset, int64_t width) {
   if (width == 1)
     return {memref::LoadOp::create(*this, flat, get(offset))};
-  Value vector = loadVector(flat, offset, width);
-  Lanes lanes;
-  for (int64_t lane = 0; lane < width; ++lane)
-    lanes.push_back(vector::ExtractOp::create(*this, vector, lane));
-  return lanes;
+  return unpack(loadVector(flat, offset, width));
 }
 
 void DeviceBuilder::store(const Lanes &lanes, Value flat, Index offset) {
@@ -147,8 +158,7 @@ void DeviceBuilder::store(const Lanes &lanes, Value flat, Index offset) {
     memref::StoreOp::create(*this, lanes.front(), flat, get(offset));
     return;
   }
-  auto type = VectorType::get(lanes.size(), lanes.front().getType());
-  storeVector(vector::FromElementsOp::create(*this, type, lanes), flat, offset);
+  storeVector(pack(lanes), flat, offset);
 }
 
 bool DeviceBuilder::canCopyAsync(Type element, int64_t width) {
@@ -186,14 +196,23 @@ void DeviceBuilder::finishCopies() {
 
 void DeviceBuilder::barrier() { gpu::BarrierOp::create(*this); }
 
-Value DeviceBuilder::exchange(Value value, int64_t mask) {
+void DeviceBuilder::fenceAsyncProxy() {
+  NVVM::FenceProxyOp::create(
+      *this, NVVM::ProxyKind::async_shared,
+      getAttr<NVVM::SharedSpaceAttr>(NVVM::SharedSpace::shared_cta));
+}
+
+Value DeviceBuilder::exchange(Value value, Index mask) {
   // A shuffle moves 32 bits.
   Type type = value.getType(), word = getI32Type();
   unsigned bits = type.getIntOrFloatBitWidth();
-  if (bits == 32)
-    return gpu::ShuffleOp::create(*this, value, mask, kWarpThreads,
+  if (bits == 32) {
+    Value lanes = createOrFold<arith::IndexCastOp>(word, get(mask));
+    return gpu::ShuffleOp::create(*this, value, lanes,
+                                  getConstant(getI32IntegerAttr(kWarpThreads)),
                                   gpu::ShuffleMode::XOR)
         .getShuffleResult();
+  }
   Type integer = getIntegerType(bits);
   value = createOrFold<arith::BitcastOp>(integer, value);
   auto move = [&](Value part) {

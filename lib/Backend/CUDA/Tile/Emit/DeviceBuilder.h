@@ -42,6 +42,9 @@ public:
   void repeat(Index begin, Index end, Index step,
               llvm::function_ref<void(Index)> body);
 
+  mlir::Value pack(const Lanes &lanes);
+  Lanes unpack(mlir::Value vector);
+
   /// These take a memref of rank 1. Several elements are one aligned access.
   mlir::Value loadVector(mlir::Value flat, Index offset, int64_t width);
   void storeVector(mlir::Value vector, mlir::Value flat, Index offset);
@@ -62,8 +65,10 @@ public:
   void finishCopies();
 
   void barrier();
+  /// Orders the thread's accesses to shared memory before TMA's and `wgmma`'s.
+  void fenceAsyncProxy();
   /// The `value` of the thread whose lane differs in the bits of `mask`.
-  mlir::Value exchange(mlir::Value value, int64_t mask);
+  mlir::Value exchange(mlir::Value value, Index mask);
 };
 
 } // namespace memplan::tile

@@ -7,9 +7,11 @@
 #include "Backend/CUDA/Tile/Emit/Capture.h"
 #include "Dialect/Layout.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -40,12 +42,41 @@ Kernel::Kernel(Program &program, Operation *position, Location loc,
   block = wrap(gpu::BlockIdOp::create(*this, gpu::Dimension::x));
 }
 
+/// A dynamic size of an interval or a plain view of one, from the values that
+/// they were made with.
+Index Kernel::traceSize(Value view, unsigned dim) {
+  unsigned ordinal = cast<MemRefType>(view.getType()).getDynamicDimIndex(dim);
+  return TypeSwitch<Operation *, Index>(view.getDefiningOp())
+      .Case([&](IntervalOp op) { return wrap(op.getDynamicSizes()[ordinal]); })
+      .Case([&](memref::SubViewOp op) { return wrap(op.getSizes()[ordinal]); })
+      .Case([&](memref::ExpandShapeOp op) {
+        return wrap(getValueOrCreateConstantIndexOp(
+            *this, getLoc(), op.getMixedOutputShape()[dim]));
+      })
+      .Case([&](memref::CollapseShapeOp op) {
+        Index size = 1;
+        for (int64_t part :
+             ReassociationIndices(op.getReassociationIndices()[dim]))
+          size = size * getSize(op.getSrc(), part);
+        return size;
+      })
+      .Default([&](Operation *op) {
+        Value source = op->getOperand(0);
+        return isa<MemRefType>(source.getType())
+                   ? getSize(source, dim)
+                   : wrap(memref::DimOp::create(*this, view, get(dim)));
+      });
+}
+
 Index Kernel::getSize(Value buffer, unsigned dim) {
   auto type = cast<MemRefType>(buffer.getType());
   if (!type.isDynamicDim(dim))
     return type.getDimSize(dim);
   InsertionGuard guard(*this);
   setInsertionPoint(bodyStart);
+  // Its values may pass in registers, and then it must take no memory.
+  if (getRoot(buffer).getDefiningOp<IntervalOp>())
+    return traceSize(buffer, dim);
   return wrap(createOrFold<memref::DimOp>(buffer, get(dim)));
 }
 
@@ -207,6 +238,8 @@ void Kernel::annotateArguments(ArrayRef<Value> operands) {
     function->setArgAttr(
         index, kAccessAttr,
         getStringAttr(findDeclaredAccess(function->getArgument(index))));
+    if (operand.getDefiningOp<TensorMapOp>())
+      function->setArgAttr(index, kMemoryAttr, getStringAttr("constant"));
     if (int64_t alignment = alignments.lookup(operand)) {
       raiseAlignment(operand, alignment);
       function->setArgAttr(index, LLVM::LLVMDialect::getAlignAttrName(),

@@ -64,6 +64,7 @@ private:
     std::string reason;
   };
 
+  Index traceSize(mlir::Value view, unsigned dim);
   mlir::Value createFlatView(mlir::Value buffer);
   mlir::Value computeOnHost(mlir::Value value, mlir::OpBuilder &host);
   void annotateArguments(llvm::ArrayRef<mlir::Value> operands);

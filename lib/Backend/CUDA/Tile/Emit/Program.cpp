@@ -160,6 +160,14 @@ Value Program::createScratch(Operation *position, StringRef label, Type element,
 
 void Program::finish() {
   if (kernelModule) {
+    DenseSet<StringAttr> launched;
+    module.walk([&](gpu::LaunchFuncOp launch) {
+      launched.insert(launch.getKernelName());
+    });
+    for (auto kernel :
+         llvm::make_early_inc_range(kernelModule.getOps<gpu::GPUFuncOp>()))
+      if (!launched.contains(kernel.getNameAttr()))
+        kernel.erase();
     IRRewriter rewriter(module.getContext());
     DominanceInfo dominance;
     eliminateCommonSubExpressions(rewriter, dominance, kernelModule);

@@ -3,6 +3,7 @@
 #ifndef MEMPLAN_BACKEND_CUDA_TILE_EMIT_PROGRAM_H
 #define MEMPLAN_BACKEND_CUDA_TILE_EMIT_PROGRAM_H
 
+#include "Backend/CUDA/Tile/Emit/Tuning.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Target.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -58,9 +59,13 @@ public:
   mlir::Value createScratch(mlir::Operation *position, llvm::StringRef label,
                             mlir::Type element, int64_t size);
 
-  /// Tidies the kernels, which can then no longer be compared with new ones,
-  /// and erases the weights that only constant memory needs.
+  /// Tidies the kernels, which can then no longer be compared with new ones.
+  /// Erases those that were joined, and weights that only constant memory
+  /// needs.
   void finish();
+
+  bool allowsTF32 = false;
+  Tuning tuning;
 
 private:
   ConstantOp addConstant(const llvm::Twine &name, mlir::MemRefType type,

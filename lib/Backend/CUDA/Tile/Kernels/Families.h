@@ -19,6 +19,9 @@ struct Job {
   const Chain &chain;
   /// The workspace that partial results may take.
   int64_t scratchBytes = 0;
+  /// The products of one input with weights of one shape, which can share a
+  /// launch, as those for queries, keys and values do. This one counts too.
+  int64_t twins = 1;
 };
 
 /// Any op with no serial loop: elementwise ops, copies, fills and gathers.

@@ -1,0 +1,17 @@
+//===- Join.h - Several kernels in one launch -------------------*- C++ -*-===//
+
+#ifndef MEMPLAN_BACKEND_CUDA_TILE_JOIN_H
+#define MEMPLAN_BACKEND_CUDA_TILE_JOIN_H
+
+#include "Backend/CUDA/Tile/Emit/Program.h"
+
+namespace memplan::tile {
+
+/// Has generated kernels that need nothing from each other share a launch, each
+/// in blocks of its own, where one of them is too small to fill the chip and
+/// the peak of live bytes grows by at most a 64th.
+void joinLaunches(Program &program, mlir::FunctionOpInterface function);
+
+} // namespace memplan::tile
+
+#endif // MEMPLAN_BACKEND_CUDA_TILE_JOIN_H
