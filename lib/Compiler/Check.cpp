@@ -12,6 +12,18 @@
 using namespace mlir;
 using namespace memplan;
 
+/// For a program that was placed before we were given it.
+static void forgetPlan(ModuleOp module) {
+  module.walk([](Operation *op) {
+    if (auto interval = dyn_cast<IntervalOp>(op))
+      interval.getOverMutable().clear();
+    if (isa<SummaryOp, FrameOp>(op))
+      op->erase();
+    else if (auto placed = dyn_cast<PlaceableOpInterface>(op))
+      placed.setOffsetAttr({});
+  });
+}
+
 /// Runs the program on the device, with every buffer in bytes of its own.
 static LogicalResult runWithoutReuse(CheckRequest &request,
                                      const Device &device,
@@ -27,6 +39,7 @@ static LogicalResult runWithoutReuse(CheckRequest &request,
   ScopedDiagnosticHandler onlyErrors(context, [](Diagnostic &message) {
     return success(message.getSeverity() != DiagnosticSeverity::Error);
   });
+  forgetPlan(request.source);
   CompiledModel compiled;
   PassManager pm(context);
   addCompilePass(pm, options, &compiled);

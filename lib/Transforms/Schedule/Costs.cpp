@@ -51,6 +51,10 @@ Costs::Costs(BlockSteps &blockSteps, const Footprints &footprints,
     keepScoresInRegisters();
   keepSumsInRegisters(backEnd);
   liveBytes = blockSteps.getLiveBytes();
+  for (int position = 0; position < blockSteps.size(); ++position)
+    if (std::optional<Overlay> overlay = blockSteps.getOverlay(position);
+        overlay && !getOverlay(position))
+      liveBytes.add(position, position + 1, overlay->output->bytes);
   for (const Buffer &buffer : blockSteps.getBuffers().getAll())
     if (!buffer.uses.empty()) {
       auto [begin, end] = getSpan(buffer);
@@ -125,11 +129,16 @@ bool Costs::breaksFusion(Overlay overlay) const {
   return false;
 }
 
+std::optional<Overlay> Costs::getOverlay(int position) const {
+  std::optional<Overlay> overlay = blockSteps.getOverlay(position);
+  return overlay && breaksFusion(*overlay) ? std::nullopt : overlay;
+}
+
 std::pair<int, int> Costs::getSpan(const Buffer &buffer) const {
   int begin = buffer.getFirst(), end = buffer.getLast() + 1;
   // Where one takes another's bytes, the two count once.
   auto isOverlaid = [&](int position) {
-    std::optional<Overlay> overlay = blockSteps.getOverlay(position);
+    std::optional<Overlay> overlay = getOverlay(position);
     return overlay && (overlay->input == &buffer || overlay->output == &buffer);
   };
   if (!isOverlaid(begin))
@@ -232,7 +241,7 @@ int64_t Costs::getWindowBytes(const Stream &stream, const Timing &timing,
     live += changes[position - begin];
     if (live <= peak)
       continue;
-    std::optional<Overlay> overlay = blockSteps.getOverlay(position);
+    std::optional<Overlay> overlay = getOverlay(position);
     peak = std::max(
         peak, live - (overlay ? std::min(plainWindows.lookup(overlay->input),
                                          plainWindows.lookup(overlay->output))

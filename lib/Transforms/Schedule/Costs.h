@@ -54,6 +54,8 @@ public:
 private:
   void keepSumsInRegisters(BackEnd backEnd);
   void keepScoresInRegisters();
+  /// The step's overlay, unless fusion rules it out.
+  std::optional<Overlay> getOverlay(int position) const;
   /// The half-open run of steps in which a buffer is live. Fused ones run as
   /// one.
   std::pair<int, int> getSpan(const Buffer &buffer) const;

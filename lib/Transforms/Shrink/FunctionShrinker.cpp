@@ -21,7 +21,7 @@ bool FunctionShrinker::canShrink(func::FuncOp function) {
                : WalkResult::advance();
   });
   // Sizes that may overflow are left for assignment to report.
-  return !result.wasInterrupted() && (bytes * 64).valueOr(0) > 0;
+  return !result.wasInterrupted() && !(bytes * 64).overflowed();
 }
 
 FunctionShrinker::FunctionShrinker(func::FuncOp function, const Calls &calls,
@@ -100,9 +100,10 @@ LogicalResult FunctionShrinker::attempt(const Technique &technique,
   bool isLast = technique.apply == overlayOutputs, changed = false;
   if (!backup && !isLast)
     backup = function.clone();
-  // Splitting can bring intervals into a block.
-  for (Block *block :
-       collectBlocks(function, technique.apply != splitLifetimes)) {
+  // Splitting can bring intervals into a block, and state needs none.
+  bool needsIntervals =
+      technique.apply != splitLifetimes && technique.apply != skipUnchangedRows;
+  for (Block *block : collectBlocks(function, needsIntervals)) {
     bool hasChanged = technique.apply(getSteps(block), tradeoff);
     // Choosing tiles leaves some buffers out of the steps' count.
     if (technique.hidesWork)

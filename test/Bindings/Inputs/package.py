@@ -108,9 +108,11 @@ class PackageTest(unittest.TestCase):
     def test_ctrl_c_stops_a_solve(self):
         random = np.random.default_rng(0)
         rows = [(a, a + b, c) for a, b, c in random.integers(1, (2000, 200, 9999), (5000, 3))]
+        # A job in the background starts with this signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         with self.assertRaises(KeyboardInterrupt):
-            while True:
+            for _ in range(10):
                 memplan.solve(rows, effort="max")
 
 

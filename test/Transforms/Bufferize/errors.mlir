@@ -23,7 +23,7 @@ module {}
 
 // expected-error @+1 {{must be a tensor of static shape whose value is in the module}}
 ml_program.global private @weights(#ml_program.extern : tensor<4xf32>) : tensor<4xf32>
-func.func @external(%x: tensor<4xf32>) {
+func.func @external(%x: tensor<4xf32>) -> tensor<4xf32> {
   %w = ml_program.global_load_const @weights : tensor<4xf32>
-  return
+  return %w : tensor<4xf32>
 }

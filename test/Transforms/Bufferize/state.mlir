@@ -1,5 +1,6 @@
 // RUN: memplan-opt %s --memplan-bufferize | FileCheck %s
-// RUN: memplan compile %s --entry=select --emit=placed -o - | FileCheck %s --check-prefix=ROWS
+// RUN: memplan-opt %s --memplan-bufferize --memplan-declare-pools --memplan-import \
+// RUN:   --memplan-shrink=back-end=cpu | FileCheck %s --check-prefix=ROWS
 // RUN: memplan run %s --entry=select --device=cpu --check --input=random --input=5
 // RUN: memplan run %s --entry=swap --device=cpu --check
 // RUN: memplan run %s --entry=old --device=sim --check --input=random --input=5

@@ -81,9 +81,10 @@ func.func @pooling(%x: memref<1x34x34x8xf32>, %window: memref<3x3xf32>, %y: memr
 // CHECK: gpu.func
 // CHECK-NOT: gpu.func
 func.func @repeated(%a: memref<48x64xf32>, %b: memref<64x48xf32>, %c: memref<48x64xf32>,
-                    %d: memref<64x48xf32>, %none: memref<0xf32>) {
+                    %none: memref<0xf32>) {
   linalg.transpose ins(%a : memref<48x64xf32>) outs(%b : memref<64x48xf32>) permutation = [1, 0]
-  linalg.transpose ins(%c : memref<48x64xf32>) outs(%d : memref<64x48xf32>) permutation = [1, 0]
+  gpu.wait
+  linalg.transpose ins(%c : memref<48x64xf32>) outs(%b : memref<64x48xf32>) permutation = [1, 0]
   linalg.exp ins(%none : memref<0xf32>) outs(%none : memref<0xf32>)
   return
 }
@@ -92,9 +93,9 @@ func.func @repeated(%a: memref<48x64xf32>, %b: memref<64x48xf32>, %c: memref<48x
 
 // A view that starts between two vectors is read by single elements.
 // CHECK-LABEL: func @misaligned
-// CHECK: gpu.func @map_1024(
+// CHECK: gpu.func @map_1024_and_1(
 // CHECK: vector.load {{.*}}alignment = 16
-// CHECK: gpu.func @map_1024_1(
+// CHECK: scf.if
 // CHECK-NOT: vector.load
 func.func @misaligned(%a: memref<1028xf32>, %b: memref<1024xf32>, %c: memref<1024xf32>) {
   %even = memref.subview %a[4] [1024] [1] : memref<1028xf32> to memref<1024xf32, strided<[1], offset: 4>>

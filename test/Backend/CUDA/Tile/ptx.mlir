@@ -27,11 +27,11 @@ func.func @main(%a: memref<128x128xf32>, %c: memref<128x128xf32>,
   // CHECK: mma.sync.aligned.m16n8k16
   linalg.matmul ins(%h, %h : memref<256x256xf16>, memref<256x256xf16>) outs(%g : memref<256x256xf32>)
 
-  // CHECK-LABEL: .entry window_4000x1001(
+  // CHECK-LABEL: .entry window_4000x1001_and_1(
   // CHECK: ld.const
   linalg.conv_1d ins(%signal, %taps : memref<5000xf32>, memref<1001xf32>) outs(%filtered : memref<4000xf32>)
 
-  // CHECK-LABEL: .entry reduce_128x128(
+  // This one shares that launch.
   // SM80: ld.global.nc.v4
   // CHECK: shfl.sync.bfly
   linalg.reduce { arith.addf } ins(%a : memref<128x128xf32>) outs(%sums : memref<128xf32>) dimensions = [1]
