@@ -72,7 +72,7 @@ def export_model(name: str, folder: Path) -> None:
     torch.manual_seed(0)
     model, x = MODELS[name]()
     model.eval()
-memplan.export(model, (x,), path=folder / f"{name}.mlirbc")
+    memplan.export(model, (x,), path=folder / f"{name}.mlirbc")
     torch.onnx.export(model, (x,), folder / f"{name}.onnx", verbose=False)
     np.save(folder / f"{name}.input.npy", x.numpy())
     np.save(folder / f"{name}.expected.npy", model(x).numpy())

@@ -1,8 +1,8 @@
 //===- InlinePTX.cpp - Translates inline assembly -------------------------===//
 //
-// Covers what MLIR's lowerings and libdevice contain: mbarriers and tensor
-// copies, single math instructions, and integer arithmetic with carries. An
-// instruction of the first two kinds becomes a call shaped like its intrinsic.
+// Covers what MLIR's lowerings, libdevice and Triton's products contain:
+// mbarriers, copies, wgmma, global vectors, single math instructions, and
+// integer arithmetic with carries. Most become calls shaped like intrinsics.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,6 +32,8 @@ public:
 
 private:
   bool emit(const Statement &statement);
+  bool foldOffsets(Statement &statement);
+  bool emitGlobalAccess(const Statement &statement);
   bool emitEffect(const Statement &statement, SmallVector<Value *> inputs);
   bool emitWarpgroupProduct(const Statement &statement);
   Value *emitValue(StringRef mnemonic, ArrayRef<Value *> inputs);
@@ -66,6 +68,8 @@ Assembler::Assembler(CallInst &call) : call(call), builder(&call) {
 
 static Statement parseStatement(StringRef text) {
   Statement statement;
+  while (text.ltrim().starts_with("//"))
+    text = text.ltrim().split('\n').second;
   auto takeWord = [&] {
     auto [word, rest] = getToken(text.ltrim("{} \t\n"));
     text = rest.ltrim();
@@ -94,10 +98,56 @@ bool Assembler::run(StringRef text) {
       statement.mnemonic = "mbarrier.wait.parity";
       statement.operands.front() = "_";
     }
-    if (!emit(statement))
+    if (!foldOffsets(statement) || !emit(statement))
       return false;
   }
   return replaceResults();
+}
+
+/// Makes one operand of each `pointer + constant`.
+bool Assembler::foldOffsets(Statement &statement) {
+  SmallVector<StringRef> &operands = statement.operands;
+  for (size_t index = 1; index + 1 < operands.size(); ++index) {
+    if (operands[index] != "+")
+      continue;
+    Value *base = read(operands[index - 1]),
+          *offset = read(operands[index + 1]);
+    if (!base || !offset || !base->getType()->isPointerTy())
+      return false;
+    auto [sum, isNew] = registers.insert_or_assign(
+        "address" + utostr(index), builder.CreatePtrAdd(base, offset));
+    operands[index - 1] = sum->getKey();
+    operands.erase(&operands[index], &operands[index] + 2);
+  }
+  return true;
+}
+
+/// A load or a store of 32-bit words, with no guard.
+bool Assembler::emitGlobalAccess(const Statement &statement) {
+  bool isLoad = statement.mnemonic.starts_with("ld");
+  ArrayRef<StringRef> words = statement.operands;
+  if (words.size() < 2 || !statement.guard.empty() ||
+      !statement.mnemonic.ends_with(".b32"))
+    return false;
+  Value *pointer = read(isLoad ? words.consume_back() : words.consume_front());
+  if (!pointer || !pointer->getType()->isPointerTy())
+    return false;
+  Type *type = FixedVectorType::get(builder.getInt32Ty(), words.size());
+  Align alignment(PowerOf2Ceil(4 * words.size()));
+  Value *vector = isLoad ? builder.CreateAlignedLoad(type, pointer, alignment)
+                         : static_cast<Value *>(PoisonValue::get(type));
+  for (auto [index, word] : enumerate(words)) {
+    if (isLoad)
+      registers[word] = builder.CreateExtractElement(vector, index);
+    else if (Value *stored = read(word))
+      vector = builder.CreateInsertElement(
+          vector, builder.CreateBitCast(stored, builder.getInt32Ty()), index);
+    else
+      return false;
+  }
+  if (!isLoad)
+    builder.CreateAlignedStore(vector, pointer, alignment);
+  return true;
 }
 
 Value *Assembler::read(StringRef operand) {
@@ -119,6 +169,8 @@ Value *Assembler::emitCall(StringRef name, Type *result,
 
 bool Assembler::emit(const Statement &statement) {
   StringRef mnemonic = statement.mnemonic;
+  if (mnemonic.starts_with("ld.global") || mnemonic.starts_with("st.global"))
+    return emitGlobalAccess(statement);
   if (mnemonic.starts_with("wgmma.mma_async"))
     return emitWarpgroupProduct(statement);
   bool isEffect =
@@ -165,6 +217,13 @@ bool Assembler::emitEffect(const Statement &statement,
     std::rotate(inputs.begin() + isLoad, inputs.end() - 1, inputs.end());
     name = concat("cp.async.bulk.tensor.", isLoad ? "g2s" : "s2g", ".tile.",
                   rest.take_front(2).str());
+  }
+  // The intrinsic has the size in its name.
+  if (StringRef(name).starts_with("cp.async.c") && inputs.size() > 2 &&
+      isa<ConstantInt>(inputs[2])) {
+    name += concat(".", cast<ConstantInt>(inputs[2])->getZExtValue(),
+                   inputs.size() > 3 ? ".s" : "");
+    inputs.erase(&inputs[2]);
   }
   if (!statement.guard.empty()) {
     Value *guard = read(statement.guard);
@@ -264,8 +323,9 @@ bool Assembler::replaceResults() {
   for (auto [index, wanted] :
        enumerate(tuple ? tuple->elements() : ArrayRef(type))) {
     Value *value = registers.lookup(getOperandName(index));
-    if (!value || value->getType() != wanted)
+    if (!value || !CastInst::isBitCastable(value->getType(), wanted))
       return false;
+    value = builder.CreateBitCast(value, wanted);
     result = tuple ? builder.CreateInsertValue(result, value, index) : value;
   }
   call.replaceAllUsesWith(result);
