@@ -79,13 +79,13 @@ struct CompilerOptions : PlanOptions {
 /// A failure that the context's diagnostics have explained.
 struct DiagnosedError : llvm::ErrorInfo<DiagnosedError, llvm::StringError> {
   DiagnosedError();
-  static char ID;
+  static char ID; // NOLINT(readability-identifier-naming): LLVM's name
 };
 
 /// Options that contradict each other, or the model.
 struct OptionError : llvm::ErrorInfo<OptionError, llvm::StringError> {
   explicit OptionError(const llvm::Twine &message);
-  static char ID;
+  static char ID; // NOLINT(readability-identifier-naming): LLVM's name
 };
 
 /// Gives a context the dialects, and lets it keep what exporters leave behind.

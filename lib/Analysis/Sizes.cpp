@@ -25,7 +25,8 @@ Size Size::ofVariable(unsigned variable) {
 }
 
 void Size::add(const Factors &factors, uint64_t coefficient) {
-  if ((terms[factors] += coefficient) == 0)
+  terms[factors] += coefficient;
+  if (terms[factors] == 0)
     terms.erase(factors);
 }
 

@@ -13,6 +13,7 @@
 #include "memplan/Solver/CSV.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/CAPI/Support.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/SourceMgr.h"

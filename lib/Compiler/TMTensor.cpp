@@ -60,7 +60,7 @@ private:
   Value generate(Value like, Type element, function_ref<Value(Point)> body);
   Value repeat(ValueRange counts, Value first,
                function_ref<Value(Point, Value)> body);
-  Value isInOrder(Point lhs, Point rhs);
+  Value isInOrder(const Point &lhs, const Point &rhs);
   Value exchange(Value order, int64_t dim, Value mask);
 
   Operation *op;
@@ -194,7 +194,7 @@ SmallVector<Value> TMTensorRewriter::scatter() {
 }
 
 /// As PyTorch has it, a NaN is above every number.
-Value TMTensorRewriter::isInOrder(Point lhs, Point rhs) {
+Value TMTensorRewriter::isInOrder(const Point &lhs, const Point &rhs) {
   SmallVector<Value> arguments;
   for (Value operand : op->getOperands())
     arguments.append({extract(operand, lhs), extract(operand, rhs)});

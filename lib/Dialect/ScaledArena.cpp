@@ -82,6 +82,7 @@ int64_t ScaledArena::addExtent(AffineExpr extent) {
 
 std::vector<int64_t> ScaledArena::evaluate(ArrayRef<int64_t> sizes) const {
   std::vector<int64_t> values;
+  values.reserve(terms.size());
   for (auto [kind, lhs, rhs] : terms)
     values.push_back(kind == Term::Constant ? lhs
                      : kind == Term::Symbol

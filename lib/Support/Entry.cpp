@@ -2,6 +2,8 @@
 
 #include "Support/Entry.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace memplan;
 

@@ -164,7 +164,8 @@ static Expected<PoolDescription> readPool(const json::Value &value,
                         .base = reader.getSize("base").value_or(0),
                         .capacity = reader.getSize("capacity")}};
   const json::Value *formatValue = reader.get("format");
-  if ((pool.cost = reader.getSize("cost")) < 0 && pool.cost)
+  pool.cost = reader.getSize("cost");
+  if (pool.cost.value_or(0) < 0)
     reader.refuse("cost", "is negative");
   if (pool.name.empty())
     reader.refuse("name", "is missing");

@@ -160,7 +160,8 @@ def bench_product(bench: Bench) -> None:
 
 
 def bench_compiling(bench: Bench, resnet: Path) -> None:
-    iree = [Path(sys.executable).with_name("iree-compile"), resnet, *IREE_FLAGS, "-o", os.devnull]
+    tool = Path(sys.executable).with_name("iree-compile")
+    iree = [str(tool), str(resnet), *IREE_FLAGS, "-o", os.devnull]
     ours, peer = bench.compile(resnet).seconds, clock(lambda: subprocess.run(iree, check=True))
     # No two layers are alike, so no kernel is shared.
     few, many = (

@@ -92,6 +92,7 @@ def bench_time(targets: Targets) -> None:
         ("capacity", f"{size}MiB") for size in (96, 32)
     ]:
         run = memplan.compile(gradient, target="cpu", threads=1, **{option: value})
+        assert run.plan
         record("MemPlan", f", {option}={value}", run.plan.workspace_bytes, partial(run, weights, x))
         for ours, theirs in zip(run(weights, x), expected, strict=True):
             targets.expect((ours - theirs).norm() < 1e-4 * theirs.norm(), f"gradients at {value}")

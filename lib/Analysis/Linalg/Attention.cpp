@@ -353,9 +353,10 @@ bool AttentionReader::addLast(const Combiner &combiner) {
       columns.push_back(loop);
   if (isWeight(value) || isInternal(stage.getOutputs().front().buffer) ||
       stage.serialLoops != stage.axes[1] || !isHead(stage, columns) ||
-      dependsOn(stage, weight, columns) || !dependsOn(stage, value, columns) ||
-      !(found.weight = translate(weight)) ||
-      found.getRole(found.weight) != Role::Weight)
+      dependsOn(stage, weight, columns) || !dependsOn(stage, value, columns))
+    return false;
+  found.weight = translate(weight);
+  if (!found.weight || found.getRole(found.weight) != Role::Weight)
     return false;
   Attention::Product &product = found.products.emplace_back(stage);
   product.stage.axes = {stage.axes[0], {}, columns, stage.axes[1]};
@@ -394,7 +395,8 @@ bool AttentionReader::read(linalg::LinalgOp first) {
     return false;
   Operation *op = first;
   for (int steps = 0; !found.weight;) {
-    if (!(op = op->getNextNode()) || steps == kMostSteps)
+    op = op->getNextNode();
+    if (!op || steps == kMostSteps)
       return false;
     if (leavesMemoryAlone(op) || isa<cf::AssertOp>(op))
       continue;

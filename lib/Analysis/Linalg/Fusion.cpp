@@ -168,9 +168,9 @@ LogicalResult Fusion::align(Nest &nest, unsigned operand, unsigned member,
     other = {findPlace(members[member], getOther())->address};
     if (auto split = findSplit(own[0], nest.ranges, other[0]))
       nest.splitLoop(split->first, split->second);
-    else if ((split = findSplit(other[0], getAnchor().ranges, own[0])))
+    else if (auto theirs = findSplit(other[0], getAnchor().ranges, own[0]))
       for (Nest &each : members)
-        each.splitLoop(split->first, split->second);
+        each.splitLoop(theirs->first, theirs->second);
     else
       break;
   }
@@ -267,9 +267,10 @@ SmallVector<FusedSteps> memplan::findFusedSteps(BlockSteps &blockSteps) {
   };
   for (int anchor = 0; anchor < blockSteps.size(); ++anchor) {
     std::optional<Fusion> fusion;
-    if (!isFree(anchor) ||
-        !llvm::is_contained(blockSteps[anchor].nest->isReduction, true) ||
-        !(fusion = Fusion::of(*blockSteps[anchor].nest)))
+    if (isFree(anchor) &&
+        llvm::is_contained(blockSteps[anchor].nest->isReduction, true))
+      fusion = Fusion::of(*blockSteps[anchor].nest);
+    if (!fusion)
       continue;
     FusedSteps steps{{anchor}};
     auto join = [&](int position) {

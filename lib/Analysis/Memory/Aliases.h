@@ -12,6 +12,7 @@
 #include "Analysis/Memory/Views.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Operation.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace memplan {
 

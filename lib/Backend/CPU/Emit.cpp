@@ -100,10 +100,12 @@ int64_t KernelEmitter::countTasks(const Kernel &kernel) const {
   // A sum of products takes far less time for each term than a map does.
   double work = points * (4 + kernel.estimateExtent(kernel.depth) / 4);
   double most = std::min(work / kLeastWorkForTask, points);
-  if (kernel.packedFactor)
-    most = std::min<double>(
-        most, cast<GroupOp>(kernel.op).getScratch().getType().getNumElements() /
-                  kernel.getScratchBytes());
+  if (kernel.packedFactor) {
+    int64_t panels =
+        cast<GroupOp>(kernel.op).getScratch().getType().getNumElements() /
+        kernel.getScratchBytes();
+    most = std::min<double>(most, panels);
+  }
   return std::clamp<double>(most, 1, threads);
 }
 

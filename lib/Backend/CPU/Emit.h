@@ -6,6 +6,7 @@
 #include "Backend/Host/HostBuilder.h"
 #include "Backend/Host/HostProgram.h"
 #include "Backend/Host/Processor.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace memplan::cpu {
 

@@ -6,6 +6,7 @@
 #include "Analysis/Memory/Views.h"
 #include "Backend/CPU/Pairs.h"
 #include "Backend/CPU/Weights.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 using namespace mlir;
 using namespace memplan;

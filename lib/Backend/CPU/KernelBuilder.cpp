@@ -112,7 +112,8 @@ Value KernelBuilder::advance(Value pointer, Type element, Value count) {
 }
 
 KernelBuilder::Values
-KernelBuilder::repeat(Value begin, Value end, int64_t step, Values carried,
+KernelBuilder::repeat(Value begin, Value end, int64_t step,
+                      const Values &carried,
                       function_ref<Values(Value, Values)> body) {
   std::optional<int64_t> first = getConstantIntValue(begin);
   std::optional<int64_t> last = getConstantIntValue(end);

@@ -47,7 +47,7 @@ public:
   using Values = llvm::SmallVector<mlir::Value>;
   /// A loop, or only its body if it is known to have one trip.
   Values repeat(mlir::Value begin, mlir::Value end, int64_t step,
-                Values carried,
+                const Values &carried,
                 llvm::function_ref<Values(mlir::Value, Values)> body);
 
   /// `stride` is in elements, and may be null for 1.

@@ -101,7 +101,8 @@ FailureOr<PackedWeights> WeightPacker::pack(const Kernel &kernel,
   size *= tiles.count;
   memref::GlobalOp source = slot.global;
   memref::GlobalOp &global = packed[{source, key}];
-  if ((weights.global = global))
+  weights.global = global;
+  if (global)
     return weights;
 
   ElementsAttr value = source.getConstantInitValue();

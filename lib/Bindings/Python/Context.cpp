@@ -207,12 +207,14 @@ nb::list Context::call(size_t number, const nb::sequence &given,
                        bool onDevice) {
   const Entry &entry = entries.at(number);
   std::vector<Array> arrays;
+  arrays.reserve(entry.arguments.size());
   for (const Value &value : entry.arguments)
     arrays.push_back(accept(value, given[arrays.size()]));
   std::vector<Result> results;
   use([&](MemPlanContext *own) {
     check(memplanContextSelectEntry(own, entry.name));
     std::vector<Buffer> lent;
+    lent.reserve(entry.arguments.size());
     for (const Value &value : entry.arguments)
       lent.push_back(bind(lent.size(), value, arrays[lent.size()]));
     check(memplanContextRun(own, nullptr, 0, nullptr));

@@ -136,8 +136,9 @@ LogicalResult LaneProgram::compile(linalg::LinalgOp op,
     arguments.push_back(rowOf[argument] = addRow());
   for (Operation &inner : op.getBlock()->without_terminator()) {
     std::optional<Format> format;
-    if (inner.getNumResults() != 1 ||
-        !(format = Format::of(inner.getResultTypes()[0])))
+    if (inner.getNumResults() == 1)
+      format = Format::of(inner.getResultTypes()[0]);
+    if (!format)
       return failure();
     Attribute constant;
     Cell *row = rowOf[inner.getResult(0)] =

@@ -52,8 +52,11 @@ static bool hasOneHeir(Value value) {
   for (OpOperand &use : value.getUses()) {
     Operation *user =
         value.getParentBlock()->findAncestorOpInBlock(*use.getOwner());
-    if (!onlyReads(use) && (!user || user != (heir = heir ? heir : user)))
+    if (onlyReads(use))
+      continue;
+    if (!user || (heir && heir != user))
       return false;
+    heir = user;
   }
   return true;
 }

@@ -265,7 +265,7 @@ double Costs::getExtraTime(const Stream &stream, const Timing &timing,
       perTrip += startTime * (nests ? innerTrips[member.position] : 1);
   for (auto [band, window] : llvm::zip(stream.getBands(), timing.windows))
     if (stream.isLocal(band) && window.getCarried() > 0)
-      perTrip += 2 * (kLeastStartTime + band.buffer->bytes /
+      perTrip += 2 * (kLeastStartTime + double(band.buffer->bytes) /
                                             band.example->second.period *
                                             window.getCarried() / kCopiedBytes);
   for (const Member &member : stream.getMembers()) {

@@ -32,14 +32,15 @@ bool schedule::gatherSums(BlockSteps &blockSteps) {
   Precedence precedence(blockSteps);
   // Each step goes before the one at its place, and the starts of sums last.
   std::vector<std::pair<int, int>> places;
+  places.reserve(blockSteps.size());
   for (int position = 0; position < blockSteps.size(); ++position)
     places.emplace_back(position, 2);
   for (int position = 0; position + 1 < blockSteps.size(); ++position) {
     std::optional<int> sum;
-    if (blockSteps[position].isFill() && blockSteps[position + 1].nest &&
-        (sum = findSum(blockSteps, position + 1)) &&
-        llvm::all_of(precedence.before[position],
-                     [&](int other) { return other < *sum - 1; }))
+    if (blockSteps[position].isFill() && blockSteps[position + 1].nest)
+      sum = findSum(blockSteps, position + 1);
+    if (sum && llvm::all_of(precedence.before[position],
+                            [&](int other) { return other < *sum - 1; }))
       places[position] = {*sum - 1, 0};
   }
   for (int position = 0; position < blockSteps.size(); ++position) {

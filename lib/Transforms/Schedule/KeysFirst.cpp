@@ -85,7 +85,7 @@ static std::optional<LargeProduct> matchLargeProduct(BlockSteps &blockSteps,
     return LargeProduct{getBuffer(factors[0]),
                         count(&output) > count(factors[1])};
   }
-  auto keys = llvm::find_if(factors, givesColumns);
+  auto *keys = llvm::find_if(factors, givesColumns);
   if (keys == factors.end() ||
       count(&output) < std::max(kRatio * count(factors[0]), kLeastElements))
     return std::nullopt;

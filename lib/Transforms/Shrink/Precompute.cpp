@@ -114,10 +114,11 @@ static bool precompute(BlockSteps &blockSteps, int position) {
         input.getType().getNumElements() * getElementSize(input.getType());
   }
   ElementsAttr values;
-  if (value->bytes > inputBytes ||
-      !(values = computeValues(
-            nest, inputs,
-            RankedTensorType::get(type.getShape(), type.getElementType()))))
+  if (value->bytes <= inputBytes)
+    values = computeValues(
+        nest, inputs,
+        RankedTensorType::get(type.getShape(), type.getElementType()));
+  if (!values)
     return false;
 
   ImplicitLocOpBuilder builder(nest.op->getLoc(), nest.op->getContext());

@@ -112,8 +112,9 @@ bool Annealer::rate(Rated &sequence, int64_t goal) {
 }
 
 int Annealer::findLatestRun(const Rated &sequence, int node, int before) const {
-  while (--before > 0 && sequence.runs[before] != node)
-    ;
+  do
+    --before;
+  while (before > 0 && sequence.runs[before] != node);
   return before;
 }
 

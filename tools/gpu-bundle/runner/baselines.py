@@ -67,8 +67,9 @@ def run_mlp(torch: Any, x: Any, up: Any, bias: Any, down: Any) -> Any:
 
 
 def run_block(torch: Any, x: Any, *weights: Any) -> Any:
-    heads = (torch.einsum("ic,hcd->hid", x, each) for each in weights[:3])
-    mixed = torch.einsum("hid,hdc->ic", attend(torch, *heads, is_causal=True)[0], weights[3])
+    queries, keys, values = [torch.einsum("ic,hcd->hid", x, each) for each in weights[:3]]
+    heads = attend(torch, queries, keys, values, is_causal=True)[0]
+    mixed = torch.einsum("hid,hdc->ic", heads, weights[3])
     return run_mlp(torch, mixed + x, *weights[4:])
 
 

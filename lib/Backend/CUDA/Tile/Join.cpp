@@ -166,8 +166,8 @@ static bool canShare(Part lhs, Part rhs) {
 /// Puts `part` in the earliest of `launches` that will have it, or after them.
 void Joiner::place(const Part &part, std::vector<Launch> &launches) {
   size_t chosen = launches.size();
-  for (size_t index = launches.size();
-       index-- > 0 && launches.size() - index <= kMostPassed;) {
+  size_t earliest = chosen - std::min(chosen, kMostPassed);
+  for (size_t index : llvm::reverse(llvm::seq(earliest, chosen))) {
     ArrayRef<Part> others = launches[index].parts;
     if (launches[index].liveBytes + part.bornBytes > peak + peak / 64 ||
         llvm::any_of(others,

@@ -28,9 +28,10 @@ def compile(
 ) -> Model:
     """Compiles a model into this process: for a GPU if there is one, unless `target` is given."""
     program = convert(model, example_inputs, dynamic_shapes)
-    options = {"entry": program.entries, "threads": count_cores()} | options
+    threads = options.get("threads", count_cores())
+    options = {"entry": program.entries, "threads": threads} | options
     report, executable = run_job("compiling", options, lambda job: program.parse().compile(job))
-    return Model(executable, options["threads"] or 0, Plan(report))
+    return Model(executable, threads or 0, Plan(report))
 
 
 def export(

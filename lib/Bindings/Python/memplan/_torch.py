@@ -11,6 +11,7 @@ from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 from memplan._binding import Linker, Port, Stored
 from memplan._error import Error
 from memplan._model import flatten
+from memplan._program import Program
 
 MUTATIONS = (OutputKind.BUFFER_MUTATION, OutputKind.PARAMETER_MUTATION)
 
@@ -114,7 +115,7 @@ def sort_dicts(program: Any, graph: Any, roles: list[Stored | Port]) -> None:
 
 def convert(
     models: Mapping[str, Any], inputs: Mapping[str, Any], dynamic_shapes: Mapping[str, Any]
-) -> Any:
+) -> Program:
     programs = {
         name: export(model, inputs.get(name), dynamic_shapes.get(name))
         for name, model in models.items()

@@ -151,12 +151,12 @@ static double estimateCycles(const Contraction &contraction,
   double sides = tiling.warpRows + tiling.warpColumns;
   double sums = countAccumulators(tiling);
   // A wgmma waits for its tiles once they are narrower than 128 columns.
-  double issued =
-      tiling.depth * (tiling.usesWarpgroups
-                          ? std::max(sums / 16, sums / 32 + tiling.warpRows / 8)
-                      : contraction.isHalf()        ? sums / 8 + sides / 32
-                      : contraction.usesTensorCores ? sums / 4 + sides / 8
-                                                    : sums + sides / 8);
+  double issued = tiling.depth *
+                  (tiling.usesWarpgroups
+                       ? std::max(sums / 16, sums / 32 + tiling.warpRows / 8.0)
+                   : contraction.isHalf()        ? sums / 8 + sides / 32
+                   : contraction.usesTensorCores ? sums / 4 + sides / 8
+                                                 : sums + sides / 8);
   for (const Factor &factor : contraction.factors)
     issued += countCopies(tiling, factor) * (factor.isCopiedAsync() ? 3 : 6);
   // A warp that has a scheduler to itself still waits a third of the time.

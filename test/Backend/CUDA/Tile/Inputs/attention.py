@@ -26,9 +26,8 @@ def apply(name, indices, kind, inputs, body, initial=None):
     if initial:
         number = f"{initial} : {kind}" if kind != "i1" else initial
         lines.append(f"%{name}_0 = arith.constant {number}")
-        lines.append(
-            f"%{name}_in = linalg.fill ins(%{name}_0 : {kind}) outs({output} : {result}) -> {result}"
-        )
+        operands = f"ins(%{name}_0 : {kind}) outs({output} : {result})"
+        lines.append(f"%{name}_in = linalg.fill {operands} -> {result}")
         output = f"%{name}_in"
     loops = list(dict.fromkeys(indices + "".join(types[it][0] for it in inputs)))
     maps = [*(types[it][0] for it in inputs), indices]
@@ -84,7 +83,8 @@ apply("sum", "hgi", "f32", ["e"], "%r = arith.addf %a0, %out", "0.0")
 apply("w", "hgij", "f32", ["e", "sum"], "%r = arith.divf %a0, %a1")
 weights = "w"
 if "safe" in features:
-    body = f"%n = arith.constant {NEVER}; %is = arith.cmpf oeq, %a0, %n; %r = arith.andi %is, %out : i1"
+    body = f"%n = arith.constant {NEVER}; %is = arith.cmpf oeq, %a0, %n; "
+    body += "%r = arith.andi %is, %out : i1"
     apply("none", "hgi", "i1", [logits], body, "true")
     body = "%z = arith.constant 0.0; %r = arith.select %a0, %z, %a1"
     apply("safe", "hgij", "f32", ["none", weights], body)
