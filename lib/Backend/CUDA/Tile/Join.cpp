@@ -17,19 +17,20 @@ using namespace memplan::tile;
 
 /// How many launches one may pass, and how many kernels one launch may have.
 static constexpr size_t kMostPassed = 12, kMostParts = 12;
+static constexpr double kMostAddedBytes = 1 << 20;
 /// Older chips take 4 KiB of parameters.
 static constexpr size_t kMostOperands = 48;
 
 namespace {
 struct Part {
-  gpu::LaunchFuncOp launch;
-  gpu::GPUFuncOp kernel;
+  mutable gpu::LaunchFuncOp launch;
+  mutable gpu::GPUFuncOp kernel;
   /// Zero, if it can share no launch.
   int64_t blocks = 0, threads = 0;
   /// Whether its threads meet at barriers, so that its block's size is fixed.
   bool cooperates = false;
-  /// The intervals that it is the first to use.
-  int64_t bornBytes = 0;
+  /// The intervals that it uses, but for those that lie over others.
+  SetVector<Value> roots = {};
 
   bool isSmall() const { return blocks <= 2 * kMultiprocessors; }
   bool writes(size_t operand) const {
@@ -39,12 +40,13 @@ struct Part {
 
 struct Launch {
   SmallVector<Part, 1> parts;
-  double liveBytes;
+  /// Of its first part, on the function's timeline.
+  int64_t step;
 };
 
 class Joiner {
 public:
-  Joiner(Program &program, FunctionOpInterface function);
+  Joiner(Program &program, FunctionOpInterface function, int64_t capacity);
   void joinIn(Block &block);
 
 private:
@@ -54,35 +56,37 @@ private:
 
   Program &program;
   SymbolTableCollection symbols;
-  DenseMap<Operation *, double> liveBytes, bornBytes;
-  double peak = 0;
+  DenseMap<Operation *, int64_t> steps;
+  /// The life and the bytes of each root. A life grows as its users move up.
+  DenseMap<Value, std::pair<Steps, int64_t>> storage;
+  std::vector<double> live;
+  double allowedBytes;
 };
 } // namespace
 
-Joiner::Joiner(Program &program, FunctionOpInterface function)
+Joiner::Joiner(Program &program, FunctionOpInterface function, int64_t capacity)
     : program(program) {
   Calls calls(function->getParentOp());
   Lifetimes lifetimes(function, calls);
-  DenseMap<Value, std::pair<Steps, int64_t>> storage;
   function.walk([&](IntervalOp interval) {
-    auto &[steps, bytes] = storage[getBase(interval).root];
-    steps.cover(lifetimes.get(interval).getHull());
+    auto &[life, bytes] = storage[getBase(interval).root];
+    life.cover(lifetimes.get(interval).getHull());
     bytes = std::max(bytes, interval.getRequest().size.valueOr(0));
   });
-  std::vector<double> live(lifetimes.getTimeline().get(function).end + 1);
-  std::vector<double> born(live.size());
-  for (auto [steps, bytes] : llvm::make_second_range(storage))
-    if (steps.begin < steps.end) {
-      born[steps.begin] += bytes;
-      live[steps.end] -= bytes;
+  live.resize(lifetimes.getTimeline().get(function).end + 1);
+  for (auto [life, bytes] : llvm::make_second_range(storage))
+    if (life.begin < life.end) {
+      live[life.begin] += bytes;
+      live[life.end] -= bytes;
     }
-  double running = 0;
-  for (auto [now, added] : llvm::zip(live, born))
-    peak = std::max(peak, now = running += now + added);
+  double running = 0, peak = 0;
+  for (double &bytes : live)
+    peak = std::max(peak, bytes = running += bytes);
+  allowedBytes = std::max(
+      peak,
+      std::min<double>(peak + std::min(peak / 8, kMostAddedBytes), capacity));
   function.walk([&](gpu::LaunchFuncOp launch) {
-    int64_t step = lifetimes.getTimeline().get(launch).begin;
-    liveBytes[launch] = live[step];
-    bornBytes[launch] = born[step];
+    steps[launch] = lifetimes.getTimeline().get(launch).begin;
   });
 }
 
@@ -105,7 +109,11 @@ Part Joiner::describe(gpu::LaunchFuncOp launch) {
                                      : WalkResult::advance();
                         })
                         .wasInterrupted();
-  part.bornBytes = bornBytes.lookup(launch);
+  for (Value operand : launch.getKernelOperands())
+    if (isa<MemRefType>(operand.getType()))
+      if (Value root = getBase(getViewRoot(operand)).root;
+          storage.contains(root))
+        part.roots.insert(root);
   return part;
 }
 
@@ -118,7 +126,13 @@ static bool areDisjointSlices(Value lhs, Value rhs) {
     return view.getDefiningOp<memref::SubViewOp>();
   };
   memref::SubViewOp left = getSlice(lhs), right = getSlice(rhs);
-  if (!left || !right || left.getSource() != right.getSource() ||
+  auto areSame = [](TypedValue<MemRefType> one, TypedValue<MemRefType> other) {
+    return one == other || (one.getType() == other.getType() &&
+                            one.getType().hasStaticShape() &&
+                            one.getType().getLayout().isIdentity() &&
+                            getBase(one) == getBase(other));
+  };
+  if (!left || !right || !areSame(left.getSource(), right.getSource()) ||
       !left.hasUnitStride() || !right.hasUnitStride())
     return false;
   auto endsBefore = [](memref::SubViewOp first, memref::SubViewOp second) {
@@ -133,7 +147,7 @@ static bool areDisjointSlices(Value lhs, Value rhs) {
   return endsBefore(left, right) || endsBefore(right, left);
 }
 
-static bool conflict(Part lhs, Part rhs) {
+static bool conflict(const Part &lhs, const Part &rhs) {
   for (auto [left, one] : llvm::enumerate(lhs.launch.getKernelOperands()))
     for (auto [right, other] : llvm::enumerate(rhs.launch.getKernelOperands()))
       if (isa<MemRefType>(one.getType()) && isa<MemRefType>(other.getType()) &&
@@ -145,11 +159,11 @@ static bool conflict(Part lhs, Part rhs) {
 
 /// Every block gets the registers and shared memory of the greediest part, so a
 /// large map must not join such a one.
-static bool canShare(Part lhs, Part rhs) {
+static bool canShare(const Part &lhs, const Part &rhs) {
   if (!lhs.blocks || !rhs.blocks || (!lhs.isSmall() && !rhs.isSmall()))
     return false;
-  if (rhs.cooperates)
-    std::swap(lhs, rhs);
+  if (rhs.cooperates && !lhs.cooperates)
+    return canShare(rhs, lhs);
   if (!lhs.cooperates)
     return lhs.threads == rhs.threads ||
            (lhs.threads < rhs.threads ? lhs : rhs).isSmall();
@@ -169,12 +183,16 @@ void Joiner::place(const Part &part, std::vector<Launch> &launches) {
   size_t earliest = chosen - std::min(chosen, kMostPassed);
   for (size_t index : llvm::reverse(llvm::seq(earliest, chosen))) {
     ArrayRef<Part> others = launches[index].parts;
-    if (launches[index].liveBytes + part.bornBytes > peak + peak / 64 ||
-        llvm::any_of(others,
-                     [&](const Part &it) { return conflict(it, part); }))
+    double bytes = live[launches[index].step];
+    for (Value root : part.roots)
+      if (storage[root].first.begin > launches[index].step)
+        bytes += storage[root].second;
+    if (bytes > allowedBytes || llvm::any_of(others, [&](const Part &it) {
+          return conflict(it, part);
+        }))
       break;
     size_t operands = part.launch->getNumOperands();
-    for (Part other : others)
+    for (const Part &other : others)
       operands += other.launch.getNumKernelOperands();
     if (others.size() < kMostParts && operands <= kMostOperands &&
         llvm::all_of(others,
@@ -182,10 +200,15 @@ void Joiner::place(const Part &part, std::vector<Launch> &launches) {
       chosen = index;
   }
   if (chosen == launches.size())
-    return launches.push_back({{part}, liveBytes.lookup(part.launch)});
+    return launches.push_back({{part}, steps.lookup(part.launch)});
   launches[chosen].parts.push_back(part);
-  for (Launch &passed : llvm::drop_begin(launches, chosen))
-    passed.liveBytes += part.bornBytes;
+  for (Value root : part.roots) {
+    auto &[life, bytes] = storage[root];
+    for (const Launch &passed : llvm::drop_begin(launches, chosen))
+      if (passed.step < life.begin)
+        live[passed.step] += bytes;
+    life.begin = std::min<int64_t>(life.begin, launches[chosen].step);
+  }
 }
 
 /// Only ops that leave memory alone can lie between.
@@ -200,8 +223,8 @@ static void hoistDefinition(Value value, Operation *position) {
 }
 
 /// Runs the part's body in the blocks from `first` on.
-static void inlinePart(DeviceBuilder &builder, Part part, gpu::GPUFuncOp joined,
-                       int64_t first, int64_t threads) {
+static void inlinePart(DeviceBuilder &builder, const Part &part,
+                       gpu::GPUFuncOp joined, int64_t first, int64_t threads) {
   IRMapping mapping;
   for (BlockArgument argument : part.kernel.getArguments()) {
     unsigned index = joined.getNumArguments();
@@ -233,7 +256,7 @@ static void inlinePart(DeviceBuilder &builder, Part part, gpu::GPUFuncOp joined,
 }
 
 /// The part's placements, with its arguments counted from `first`.
-static void addPlacements(Part part, size_t first,
+static void addPlacements(const Part &part, size_t first,
                           SmallVector<Attribute> &placements) {
   for (auto entry :
        kPlacementsAttr.get(part.kernel).getAsRange<PlacementAttr>()) {
@@ -252,7 +275,7 @@ static void addPlacements(Part part, size_t first,
 void Joiner::emit(MutableArrayRef<Part> parts) {
   gpu::LaunchFuncOp position = parts.front().launch;
   // The longest-running blocks should start first.
-  llvm::stable_sort(parts, [](Part lhs, Part rhs) {
+  llvm::stable_sort(parts, [](const Part &lhs, const Part &rhs) {
     return std::pair(lhs.cooperates, kCanShrinkAttr.isSet(lhs.kernel)) >
            std::pair(rhs.cooperates, kCanShrinkAttr.isSet(rhs.kernel));
   });
@@ -272,7 +295,7 @@ void Joiner::emit(MutableArrayRef<Part> parts) {
   builder.setInsertionPointToEnd(&joined->front());
   SmallVector<Value> operands;
   SmallVector<Attribute> placements;
-  for (Part part : parts) {
+  for (const Part &part : parts) {
     inlinePart(builder, part, *joined, blocks, threads);
     addPlacements(part, operands.size(), placements);
     llvm::append_range(operands, part.launch.getKernelOperands());
@@ -289,7 +312,7 @@ void Joiner::emit(MutableArrayRef<Part> parts) {
                             {host.get(blocks), one, one},
                             {host.get(threads), one, one},
                             /*dynamicSharedMemorySize=*/nullptr, operands);
-  for (Part part : parts)
+  for (const Part &part : parts)
     part.launch.erase();
 }
 
@@ -312,8 +335,9 @@ void Joiner::joinIn(Block &block) {
       emit(launch.parts);
 }
 
-void tile::joinLaunches(Program &program, FunctionOpInterface function) {
-  Joiner joiner(program, function);
+void tile::joinLaunches(Program &program, FunctionOpInterface function,
+                        int64_t capacity) {
+  Joiner joiner(program, function, capacity);
   SetVector<Block *> blocks;
   function.walk(
       [&](gpu::LaunchFuncOp launch) { blocks.insert(launch->getBlock()); });

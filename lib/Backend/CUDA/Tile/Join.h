@@ -8,9 +8,10 @@
 namespace memplan::tile {
 
 /// Has generated kernels that need nothing from each other share a launch, each
-/// in blocks of its own, where one of them is too small to fill the chip and
-/// the peak of live bytes grows by at most a 64th.
-void joinLaunches(Program &program, mlir::FunctionOpInterface function);
+/// in blocks of its own, where one of them is too small to fill the chip. The
+/// peak of live bytes may grow by an eighth, up to 1 MiB and within `capacity`.
+void joinLaunches(Program &program, mlir::FunctionOpInterface function,
+                  int64_t capacity);
 
 } // namespace memplan::tile
 

@@ -188,7 +188,7 @@ LogicalResult FunctionTiler::tileFunction(func::FuncOp function,
       return failure();
   eraseLeftovers(function);
   if (fuses)
-    joinLaunches(program, function);
+    joinLaunches(program, function, capacity);
   return success();
 }
 
