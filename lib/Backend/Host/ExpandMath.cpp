@@ -53,6 +53,29 @@ static LogicalResult expandClassTest(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Upstream subtracts 1 from `exp`, which leaves nothing of a small operand.
+/// Near zero this takes 2t / (1 - t), where t = tanh(x / 2).
+static LogicalResult expandExpM1(math::ExpM1Op op, PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value x = op.getOperand();
+  auto element = cast<FloatType>(getElementTypeOrSelf(x));
+  auto getConstant = [&](double value) {
+    return createScalarOrSplatConstant(
+        b, b.getLoc(), x.getType(), FloatAttr::get(element, value).getValue());
+  };
+  Value one = getConstant(1);
+  Value t =
+      math::TanhOp::create(b, arith::MulFOp::create(b, x, getConstant(0.5)));
+  Value isSmall = arith::CmpFOp::create(b, arith::CmpFPredicate::OLT,
+                                        math::AbsFOp::create(b, x), one);
+  Value twice = arith::AddFOp::create(b, t, t);
+  Value near =
+      arith::DivFOp::create(b, twice, arith::SubFOp::create(b, one, t));
+  Value far = arith::SubFOp::create(b, math::ExpOp::create(b, x), one);
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, isSmall, near, far);
+  return success();
+}
+
 /// Neither LLVM nor libdevice has `powi` for an exponent of another width,
 /// or for a vector of them.
 static LogicalResult useInt32Exponent(math::FPowIOp op,
@@ -129,6 +152,7 @@ void memplan::populateMathExpansions(RewritePatternSet &patterns) {
   math::populateExpansionPatterns(patterns, {"clampf"});
   patterns.add(expandSmallPower<math::PowFOp>)
       .add(expandSmallPower<math::FPowIOp>, /*benefit=*/2)
+      .add(expandExpM1)
       .add(useInt32Exponent)
       .add(expandIntegerPower)
       .add(expandClassTest<math::IsFiniteOp>)

@@ -117,7 +117,9 @@ static Array accept(const Value &value, nb::handle given) {
     throw Failure{"bad-usage", nameSubject(value) +
                                    " must be an array, and is " +
                                    nb::inst_name(given).c_str()};
-  if (array.dtype() != value.element)
+  bool isBits = static_cast<Code>(value.element.code) == Code::Bfloat &&
+                array.dtype() == nb::dtype<uint16_t>();
+  if (array.dtype() != value.element && !isBits)
     throw Failure{"type-mismatch", nameSubject(value) + " must be " +
                                        getName(value.element) + ", and is " +
                                        getName(array.dtype())};

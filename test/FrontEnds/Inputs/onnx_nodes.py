@@ -57,7 +57,8 @@ def work(case):
 warnings.simplefilter("ignore")
 pattern = sys.argv[1] if sys.argv[1:] else ""
 cases = onnx.backend.test.case.node.collect_testcases(None)
-waiting = [case for case in cases if re.search(pattern, case.name)]
+# Bernoulli's expected values are one draw of NumPy's generator.
+waiting = [it for it in cases if re.search(pattern, it.name) and "bernoulli" not in it.name]
 running, counts = {}, collections.Counter()
 # Each case has a process of its own, so that a crash is counted too.
 while waiting or running:

@@ -26,6 +26,15 @@ class Indexing(torch.nn.Module):
         return *put, *torch.sort(x, dim=1, stable=True), x.cumsum(1), *torch.topk(x, 2)
 
 
+class Edges(torch.nn.Module):
+    """What torch-mlir gets wrong by itself."""
+
+    def forward(self, x):
+        pads = (torch.nn.functional.pad(x, it) for it in ((-1, 1), (0, 0, 1, -1), (2, -3)))
+        places = x.argmax(), x.argmin(1), x.argmax(0, keepdim=True), *x.max(1), *x.min(0, True)
+        return *pads, *places, x.clamp(0, 1), torch.nn.functional.relu6(x), x.maximum(x.flip(1))
+
+
 class Caches(torch.nn.Module):
     def __init__(self):
         super().__init__()
@@ -51,6 +60,12 @@ class Features(unittest.TestCase):
         x[0, 3] = float("nan")
         for device in DEVICES:
             close(memplan.compile(Indexing(), (x, i), device=device)(x, i), Indexing()(x, i))
+
+    def test_edges(self):
+        x = torch.randn(3, 11)
+        x[1, 3], x[1, 1] = float("nan"), float("inf")
+        for device in DEVICES:
+            close(memplan.compile(Edges(), (x,), device=device)(x), Edges()(x))
 
     def test_state(self):
         auto = torch.export.Dim.AUTO

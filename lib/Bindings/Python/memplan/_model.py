@@ -75,6 +75,9 @@ class Entry:
         arrays, framework, on_device = self._gather(given, named), "", False
         for index, array in enumerate(arrays):
             if isinstance(array, np.ndarray):
+                # The type that ml_dtypes adds crosses only as its bits.
+                if array.dtype.kind == "V" and array.dtype.name == self.arguments[index][1]:
+                    arrays[index] = array.view(np.uint16)
                 continue
             if isinstance(array, np.generic):
                 arrays[index] = np.asarray(array)

@@ -1,15 +1,16 @@
 """ONNX files, by torch-mlir's importer."""
 
+import subprocess
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
-from torch_mlir import ir
-from torch_mlir.compiler_utils import run_pipeline_with_repro_report
+from torch_mlir import _mlir_libs, ir
 from torch_mlir.dialects import torch as torch_dialect
 from torch_mlir.extras import onnx_importer
 
+from memplan import _onnx_faults
 from memplan._binding import Linker, Port, Stored
 from memplan._error import Error
 from memplan._model import flatten
@@ -63,6 +64,23 @@ def fix_shapes(graph: Any, inputs: Any) -> None:
             dim.dim_value = size
 
 
+def lower(module: Any) -> Any:
+    """In a process of its own, since the pipeline crashes on some graphs."""
+    tool = Path(_mlir_libs.__file__).with_name("torch-mlir-opt")
+    done = subprocess.run(
+        [tool, f"--pass-pipeline={PIPELINE}", "--mlir-print-debuginfo"],
+        input=module.operation.get_asm(enable_debug_info=True),
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+    if done.returncode:
+        why = "it crashed" if done.returncode < 0 else done.stderr[:2000]
+        raise Error("unsupported", f"torch-mlir cannot lower the model: {why}")
+    return ir.Module.parse(done.stdout, module.context)
+
+
 def convert(path: Path, inputs: Any) -> Program:
     model = onnx.load(path)
     arguments = lift_weights(model.graph)
@@ -70,14 +88,14 @@ def convert(path: Path, inputs: Any) -> Program:
     fix_shapes(model.graph, inputs)
     if any(not it.domain and it.version < LEAST_OPSET for it in model.opset_import):
         model = onnx.version_converter.convert_version(model, LEAST_OPSET)
-    model = onnx.shape_inference.infer_shapes(model, data_prop=True)
+    model = _onnx_faults.expand(onnx.shape_inference.infer_shapes(model, data_prop=True))
+    _onnx_faults.refuse_faults(model)
 
     context = ir.Context()
     torch_dialect.register_dialect(context)
     info = onnx_importer.ModelInfo(model)
     module = info.create_module(context=context)
     onnx_importer.NodeImporter.define_function(info.main_graph, module.operation).import_all()
-    run_pipeline_with_repro_report(module, PIPELINE, "lowering ONNX to linalg")
     linker = Linker()
-    linker.add("main", module, arguments, results)
+    linker.add("main", lower(module), arguments, results)
     return linker.finish("<onnx>")

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch.export.graph_signature import InputKind, OutputKind
 from torch_mlir import fx
-from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
+from memplan import _decompositions
 from memplan._binding import Linker, Port, Stored
 from memplan._error import Error
 from memplan._model import flatten
@@ -36,11 +36,6 @@ class Tensors:
         return self.known[key]
 
 
-def sort(x: Any, *, stable: Any, dim: int = -1, descending: bool = False) -> Any:
-    """torch-mlir knows only the plain sort, and ours is stable anyway."""
-    return torch.ops.aten.sort.default(x, dim, descending)
-
-
 def export(model: Any, inputs: Any, dynamic_shapes: Any) -> Any:
     if isinstance(model, torch.nn.Module):
         if inputs is None:
@@ -48,7 +43,7 @@ def export(model: Any, inputs: Any, dynamic_shapes: Any) -> Any:
         named = dict(inputs) if isinstance(inputs, Mapping) else {}
         given = () if named else tuple(inputs) if isinstance(inputs, list | tuple) else (inputs,)
         model = torch.export.export(model, given, named, dynamic_shapes=dynamic_shapes)
-    return model.run_decompositions({**get_decomposition_table(), torch.ops.aten.sort.stable: sort})
+    return model.run_decompositions(_decompositions.get_table())
 
 
 def find_bound(size: Any) -> int | None:
