@@ -109,6 +109,7 @@ Status Bindings::bindArgument(size_t index, BufferRef buffer,
     MEMPLAN_TRY(reserveStandIn(binding, bytes));
   // A graph sees only the stand-in, whichever buffer that is filled from.
   changed |= !(staged && binding.staged && sameSizes);
+  hasNewNumbers |= !sameSizes;
   if (!sameSizes)
     std::ranges::copy(sizes, binding.sizes.begin());
   binding.given = std::move(buffer);
@@ -125,7 +126,8 @@ Status Bindings::setScalar(size_t index, const void *data, size_t bytes) {
   if (!value.scalar || std::cmp_not_equal(bytes, value.elementBytes))
     return fail(kinds::kBadUsage, binding.label, " is ", describeType(value),
                 ", not a scalar of ", bytes, " bytes");
-  changed |= std::memcmp(binding.scalar.data(), data, bytes) != 0;
+  if (std::memcmp(binding.scalar.data(), data, bytes) != 0)
+    changed = hasNewNumbers = true;
   std::memcpy(binding.scalar.data(), data, bytes);
   binding.ready = true;
   return {};

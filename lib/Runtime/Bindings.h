@@ -45,6 +45,8 @@ public:
 
   /// Whether host code must run again before a graph can stand in for it.
   bool changed = true;
+  /// Whether a size or a scalar is among those changes.
+  bool hasNewNumbers = false;
 
   /// Before each run: all arguments are there, and are still the caller's.
   Status checkComplete() const;

@@ -137,14 +137,10 @@ Status Context::callHostCode() {
       frame);
 }
 
-Status Context::prepare() {
-  auto &[scratch, bindings, graph, isStale, hasResults] = getEntry();
-  MEMPLAN_TRY(bindings.checkComplete());
-  MEMPLAN_TRY(checkUsable(*workspace, queue->getDevice(), "the workspace"));
-  pool.resize(threads - 1);
-  if (!bindings.changed && !isStale)
-    return {};
-  hasResults = false;
+Status Context::adoptBindings() {
+  Entry &entry = getEntry();
+  Bindings &bindings = entry.bindings;
+  entry.hasResults = entry.isRecorded = false;
   // It grows before anything is queued, since a graph holds its address.
   int64_t bytes = artifact.workspace.bytes;
   if (scales(artifact)) {
@@ -153,21 +149,34 @@ Status Context::prepare() {
     MEMPLAN_TRY(reserveWorkspace(bytes).status());
   }
   MEMPLAN_TRY(bindings.checkDisjoint(*workspace, bytes));
-  if (graph) {
-    MEMPLAN_TRY(scratch.reset());
-    MEMPLAN_TRY(graph->record([&] { return callHostCode(); }));
-    MEMPLAN_TRY(scratch.trim());
-    ++recordings;
-  }
-  bindings.changed = isStale = false;
+  entry.isOneOff = entry.hasRun && bindings.hasNewNumbers;
+  bindings.changed = bindings.hasNewNumbers = entry.isStale = false;
+  return {};
+}
+
+Status Context::prepare() {
+  Entry &entry = getEntry();
+  MEMPLAN_TRY(entry.bindings.checkComplete());
+  MEMPLAN_TRY(checkUsable(*workspace, queue->getDevice(), "the workspace"));
+  pool.resize(threads - 1);
+  if (entry.bindings.changed || entry.isStale)
+    MEMPLAN_TRY(adoptBindings());
+  if (!entry.graph || entry.isRecorded || entry.isOneOff)
+    return {};
+  MEMPLAN_TRY(entry.scratch.reset());
+  MEMPLAN_TRY(entry.graph->record([&] { return callHostCode(); }));
+  MEMPLAN_TRY(entry.scratch.trim());
+  ++recordings;
+  entry.isRecorded = true;
   return {};
 }
 
 Status Context::enqueueRun() {
-  auto &[scratch, bindings, graph, isStale, hasResults] = getEntry();
-  if (graph) {
+  Scratch &scratch = getEntry().scratch;
+  Bindings &bindings = getBindings();
+  if (getEntry().isRecorded) {
     MEMPLAN_TRY(bindings.stageIn());
-    MEMPLAN_TRY(graph->replay());
+    MEMPLAN_TRY(getEntry().graph->replay());
     return bindings.stageOut();
   }
   // Host code writes the host pool at once, so an earlier run must be over.
@@ -187,7 +196,8 @@ Status Context::run() {
   getEntry().hasResults = false;
   MEMPLAN_TRY(prepare());
   MEMPLAN_TRY(queue->fenced([&] { return enqueueRun(); }));
-  getEntry().hasResults = true;
+  getEntry().hasResults = getEntry().hasRun = true;
+  getEntry().isOneOff = false;
   ++runs;
   return {};
 }

@@ -72,6 +72,11 @@ private:
     Scratch scratch;
     Bindings bindings;
     std::optional<Graph> graph;
+    /// Whether the graph is of the present bindings.
+    bool isRecorded = false;
+    /// Whether the next run has other numbers than the last, as the steps of a
+    /// decoder do. A graph of it would not be replayed.
+    bool isOneOff = false, hasRun = false;
     /// Whether storage has moved since it was prepared.
     bool isStale = false;
     /// Whether the bindings' results are those of a run that was queued.
@@ -82,6 +87,7 @@ private:
   Status waitForResult(size_t index);
   Status allocateStorage();
   Result<void *> reserveWorkspace(int64_t bytes);
+  Status adoptBindings();
   Status enqueueRun();
   Status callHostCode();
 

@@ -157,10 +157,14 @@ const Tokens::Followers &Tokens::getFollowers(Operation *work) {
     followers.clear();
   BitVector ahead(graph.getNodes().size());
   ahead.set(nodeOf[work]);
-  for (unsigned node : ahead.set_bits())
-    for (const FlowGraph::Edge &edge : graph.getNodes()[node].edges)
-      if (edge.target > node)
-        ahead.set(edge.target);
+  // Only a token that passes a branch makes it matter which nodes are skipped.
+  if (merges.empty())
+    ahead.set(nodeOf[work], ahead.size());
+  else
+    for (unsigned node : ahead.set_bits())
+      for (const FlowGraph::Edge &edge : graph.getNodes()[node].edges)
+        if (edge.target > node)
+          ahead.set(edge.target);
   return followers[work] = {ahead, findFollowers(work, ahead, false),
                             findFollowers(work, ahead, true)};
 }

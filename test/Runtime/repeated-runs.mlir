@@ -9,7 +9,7 @@
 // RUN: memplan compile %s --target=sm_80 -o gpu/model.so
 // RUN: %cc -I gpu %S/Inputs/repeated_runs.c gpu/model.so -o gpu/program
 // RUN: env MEMPLAN_DRIVER=%build/lib/libMemPlanSim.so ./gpu/program \
-// RUN:   | FileCheck %s -DRECORDINGS=3
+// RUN:   | FileCheck %s -DRECORDINGS=1
 
 // CHECK:      2 values: 3 5
 // CHECK-NEXT: 2 values: 4 6

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the manual's language model beside llama.cpp, both in f32 and on as many threads.
+"""Runs the manual's language model beside llama.cpp, both with f32 weights and as many threads.
 
 `llama-bench` must be on the PATH. Prints a Markdown table. Exits 1 if a target is missed.
 """
@@ -59,7 +59,7 @@ def run(folder: Path, *command: str | Path, given: str = "") -> subprocess.Compl
 
 def time_peer(folder: Path, prompt: int, threads: int) -> Figures:
     def measure(*flags: str) -> tuple[float, str]:
-        common = "-m", "llm.gguf", "-t", str(threads), "-r", "1", "-ctk", "f32", "-ctv", "f32"
+        common = "-m", "llm.gguf", "-t", str(threads), "-r", "1"
         result = run(folder, "llama-bench", *common, "--no-warmup", "-v", "-o", "json", *flags)
         return json.loads(result.stdout)[0]["avg_ts"], result.stderr
 

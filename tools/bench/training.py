@@ -87,7 +87,8 @@ def bench_time(targets: Targets) -> None:
         record(line, "", measure_peak(partial(run_eagerly, layer)), partial(run_eagerly, layer))
 
     expected = run_eagerly(run_layer)
-    gradient = torch.export.export(make_fx(torch.func.grad(compute_loss))(weights, x), (weights, x))
+    traced = make_fx(torch.func.grad(lambda weights, x: compute_loss(weights, x)))(weights, x)
+    gradient = torch.export.export(traced, (weights, x))
     for option, value in [("shrink", it) for it in ("none", "free", "max")] + [
         ("capacity", f"{size}MiB") for size in (96, 32)
     ]:

@@ -28,6 +28,10 @@ struct NestOperand {
   mlir::MemRefType getType() const {
     return mlir::dyn_cast<mlir::MemRefType>(value.getType());
   }
+  bool variesWith(unsigned loop) const {
+    return llvm::any_of(subscripts,
+                        [&](const Subscript &it) { return it.factors[loop]; });
+  }
 };
 
 /// A body, and the value of each `linalg.index` in it.

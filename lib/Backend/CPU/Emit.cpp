@@ -242,18 +242,13 @@ static void hoistViews(GroupOp group) {
       op.moveBefore(group);
 }
 
-/// Upstream makes a `memcpy` of a copy between dense buffers.
 static bool wantsKernel(Operation *op) {
   if (auto group = dyn_cast<GroupOp>(op))
     return group.isFused();
   if (op->getParentOfType<GroupOp>() || op->getParentOfType<linalg::LinalgOp>())
     return false;
-  return isa<linalg::LinalgOp>(op) ||
-         (isa<memref::CopyOp>(op) &&
-          llvm::any_of(op->getOperandTypes(), [](Type type) {
-            auto buffer = dyn_cast<MemRefType>(type);
-            return buffer && !buffer.getLayout().isIdentity();
-          }));
+  auto copy = dyn_cast<memref::CopyOp>(op);
+  return copy ? !lowersToMemcpy(copy) : isa<linalg::LinalgOp>(op);
 }
 
 LogicalResult cpu::emitKernels(HostBuilder &builder, ModuleOp module,

@@ -89,16 +89,6 @@ static SmallVector<int64_t> findLoopStrides(const NestOperand &operand,
   return strides;
 }
 
-static bool holdsWideShifts(ElementsAttr value) {
-  ArrayRef<char> bytes;
-  if (auto dense = dyn_cast<DenseElementsAttr>(value))
-    bytes = dense.getRawData();
-  else if (auto resource = dyn_cast<DenseResourceElementsAttr>(value))
-    bytes = resource.getData();
-  return value.getElementType().isInteger(8) && !bytes.empty() &&
-         llvm::all_of(bytes, [](char byte) { return byte / 32 == 1; });
-}
-
 void Kernel::findSlots(SymbolTableCollection &symbols) {
   for (const Nest &member : fusion.getMembers())
     for (auto [number, operand] : llvm::enumerate(member.getOperands())) {
@@ -119,9 +109,6 @@ void Kernel::findSlots(SymbolTableCollection &symbols) {
             global && global.getConstantInitValue())
           slot.global = global;
     }
-  for (Slot &slot : slots)
-    slot.holdsWideShifts =
-        slot.global && holdsWideShifts(slot.global.getConstantInitValue());
 }
 
 void Kernel::mergeLoops() {

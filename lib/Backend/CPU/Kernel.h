@@ -34,10 +34,6 @@ struct Slot {
   /// Whether it is read from a copy in panels, made at compile time.
   bool isPacked = false;
 
-  /// Whether it is a table of bytes from 32 to 63, as a rescale's shifts often
-  /// are.
-  bool holdsWideShifts = false;
-
   bool varies(llvm::ArrayRef<unsigned> loops) const {
     return llvm::any_of(loops, [&](unsigned loop) { return strides[loop]; });
   }

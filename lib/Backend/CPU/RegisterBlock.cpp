@@ -75,22 +75,6 @@ std::optional<unsigned> RegisterBlock::getLaneLoop() const {
   return kernel.hasLanesInDepth ? kernel.depth.back() : kernel.columns.front();
 }
 
-/// Sets and clears bits that are so already, for LLVM to see. On 32 bits, such
-/// a shift then takes one instruction in place of eight.
-Lanes RegisterBlock::revealBits(Lanes value, const Slot &slot) {
-  constexpr uint8_t kWideShift = 32, kAnyShift = 63;
-  if (!slot.holdsWideShifts)
-    return value;
-  auto getMask = [&](int64_t bits) {
-    return builder.spread({arith::ConstantIntOp::create(builder, bits, 8)},
-                          value.kind == Lanes::Vector ? lanes : 1);
-  };
-  value.value = arith::OrIOp::create(
-      builder, arith::AndIOp::create(builder, value.value, getMask(kAnyShift)),
-      getMask(kWideShift));
-  return value;
-}
-
 Lanes RegisterBlock::read(const Point &point, const NestOperand &operand) {
   if (!operand.getType())
     return {builder.capture(operand.value)};
@@ -115,10 +99,9 @@ Lanes RegisterBlock::read(const Point &point, const NestOperand &operand) {
                         slot.element, count, stride);
   };
   if (!pointer.panelLanes)
-    return value = revealBits(
+    return value =
                load(addresses.front(), lanes,
-                    lanes > 1 ? getStride(pointer, *getLaneLoop()) : nullptr),
-               slot);
+                    lanes > 1 ? getStride(pointer, *getLaneLoop()) : nullptr);
   Values parts;
   for (auto [part, address] : llvm::enumerate(addresses))
     parts.push_back(load(address,
@@ -321,7 +304,7 @@ RegisterBlock::Values RegisterBlock::addPairs(Values sums) {
 
 /// How many trips of a loop of the sum are written out in a row.
 int64_t RegisterBlock::countCopies(size_t level) const {
-  constexpr int64_t kMostTerms = 9, kMostPairs = 4;
+  constexpr int64_t kMostTerms = 9, kMostPairs = 16;
   int64_t range = kernel.ranges[kernel.depth[level]];
   if (!kernel.isUnrolled || range < 0)
     return 1;

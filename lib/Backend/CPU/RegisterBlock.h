@@ -51,7 +51,6 @@ private:
   void locate(Point &point);
   std::optional<unsigned> getLaneLoop() const;
   Lanes read(const Point &point, const NestOperand &operand);
-  Lanes revealBits(Lanes value, const Slot &slot);
   int64_t countCopies(size_t level) const;
   Lanes readIndex(const Scope &scope, const Subscript &index);
   Lanes readGathered(mlir::memref::LoadOp load, llvm::ArrayRef<Lanes> indices);

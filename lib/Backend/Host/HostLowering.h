@@ -13,6 +13,7 @@
 #include "memplan/Dialect/MemPlan.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace memplan {
 
@@ -24,6 +25,9 @@ llvm::SmallVector<Op> collectHostOps(mlir::ModuleOp module) {
     function.walk([&](Op op) { ops.push_back(op); });
   return ops;
 }
+
+/// Upstream lowers any other copy to a call into MLIR's runtime library.
+bool lowersToMemcpy(mlir::memref::CopyOp op);
 
 /// Whether anything inside the module may call `function`.
 bool mayBeCalled(mlir::func::FuncOp function);

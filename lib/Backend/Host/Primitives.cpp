@@ -14,6 +14,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
@@ -76,11 +77,14 @@ LogicalResult memplan::simplifyBufferOps(ModuleOp module, PassRunner run) {
   return runPasses(module, run, addBufferPasses);
 }
 
-/// Upstream lowers any other copy to a call into MLIR's runtime library.
-static bool lowersToMemcpy(memref::CopyOp op) {
+bool memplan::lowersToMemcpy(memref::CopyOp op) {
   return !op->getParentOfType<gpu::GPUModuleOp>() &&
          llvm::all_of(op->getOperandTypes(), [](Type type) {
-           return cast<MemRefType>(type).getLayout().isIdentity();
+           auto buffer = dyn_cast<MemRefType>(type);
+           return buffer &&
+                  (buffer.getLayout().isIdentity() ||
+                   (memref::isStaticShapeAndContiguousRowMajor(buffer) &&
+                    buffer.getNumElements() > 0));
          });
 }
 

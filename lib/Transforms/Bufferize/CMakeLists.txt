@@ -5,6 +5,7 @@ add_memplan_library(MemPlanBufferize
   Decompose.cpp
   Prepare.cpp
   RaiseLoads.cpp
+  Rescale.cpp
   Simplify.cpp
   State.cpp
   Tosa.cpp

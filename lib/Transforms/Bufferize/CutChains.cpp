@@ -13,7 +13,7 @@
 using namespace mlir;
 using namespace memplan;
 
-static constexpr int kLongestChain = 8, kMostSlices = 16;
+static constexpr int kLongestChain = 8, kMostSlices = 16, kMostReads = 64;
 
 namespace {
 /// The values that may lie in one buffer, up to and including this one.
@@ -163,13 +163,19 @@ void ChainCutter::visit(Operation *op) {
   }
 }
 
-/// Gives the slices of a tensor that nothing may write, a few at a time, a
-/// source that One-Shot takes for another tensor.
-static void separateSlices(BlockArgument argument) {
+/// Gives each reader of a much used tensor that nothing may write a source that
+/// One-Shot takes for another tensor.
+static void separateReaders(BlockArgument argument) {
   auto type = dyn_cast<RankedTensorType>(argument.getType());
-  auto slices = llvm::filter_to_vector(argument.getUsers(),
-                                       llvm::IsaPred<tensor::ExtractSliceOp>);
-  if (!type || type.getEncoding() || std::ssize(slices) <= kMostSlices)
+  SmallVector<OpOperand *> uses, reads;
+  for (OpOperand &use : argument.getUses())
+    if (isa<tensor::ExtractSliceOp>(use.getOwner()) || onlyReads(use))
+      (onlyReads(use) ? reads : uses).push_back(&use);
+  if (std::ssize(uses) <= kMostSlices)
+    uses.clear();
+  if (std::ssize(reads) > kMostReads)
+    uses.append(reads);
+  if (!type || type.getEncoding() || uses.empty())
     return;
   auto builder = ImplicitLocOpBuilder::atBlockBegin(argument.getLoc(),
                                                     argument.getOwner());
@@ -177,9 +183,9 @@ static void separateSlices(BlockArgument argument) {
       builder, MemRefType::get(type.getShape(), type.getElementType()),
       argument,
       /*read_only=*/true);
-  for (Operation *slice : slices)
-    slice->setOperand(0, bufferization::ToTensorOp::create(
-                             builder, type, buffer, /*restrict=*/true));
+  for (OpOperand *use : uses)
+    use->set(bufferization::ToTensorOp::create(builder, type, buffer,
+                                               /*restrict=*/true));
 }
 
 void memplan::cutUpdateChains(ModuleOp module) {
@@ -192,5 +198,5 @@ void memplan::cutUpdateChains(ModuleOp module) {
     if (function.isPublic() && !function.isExternal())
       for (BlockArgument argument : function.getArguments())
         if (!kDonatedAttr.isSet(function, argument.getArgNumber()))
-          separateSlices(argument);
+          separateReaders(argument);
 }

@@ -2,6 +2,7 @@
 
 #include "Transforms/Bufferize/Tosa.h"
 
+#include "Transforms/Bufferize/Rescale.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -21,7 +22,7 @@ void memplan::addTosaPasses(OpPassManager &pm) {
   functions.addPass(createTosaToSCFPass());
   functions.addPass(tosa::createTosaToLinalgNamed());
   functions.addPass(tosa::createTosaToLinalg());
-  functions.addPass(createTosaToArithPass({.includeApplyRescale = true}));
+  functions.addPass(createTosaToArithPass());
   functions.addPass(createTosaToTensorPass());
 }
 
@@ -182,6 +183,7 @@ LogicalResult memplan::convertTosa(ModuleOp module,
   });
   if (failed(run()))
     return failure();
+  lowerRescales(module);
   module.walk([&](Operation *op) {
     auto constant = dyn_cast<arith::ConstantOp>(op);
     if (constant && !given.contains(op) && extremes.contains(op->getLoc()))

@@ -3,6 +3,7 @@ add_memplan_library(MemPlanSchedule
   Expand.cpp
   FillPools.cpp
   FormGroups.cpp
+  GatherLarge.cpp
   GatherSums.cpp
   KeysFirst.cpp
   LoopBuilder.cpp

@@ -35,11 +35,12 @@ static double getBandwidth(double bytes) {
 }
 
 Costs::Costs(BlockSteps &blockSteps, const Footprints &footprints,
-             BackEnd backEnd)
+             const Aim &aim)
     : blockSteps(blockSteps), footprints(footprints),
       isJoined(blockSteps.size() + 1), isFused(isJoined),
       liveBefore(blockSteps.size() + 2), bornBefore(blockSteps.size() + 1),
-      innerTrips(blockSteps.size(), 1) {
+      innerLoops(blockSteps.size()) {
+  BackEnd backEnd = aim.backEnd;
   for (int position = 0; position < blockSteps.size(); ++position)
     if (blockSteps[position].nest)
       totalTime += estimateCycles(*blockSteps[position].nest);
@@ -67,6 +68,8 @@ Costs::Costs(BlockSteps &blockSteps, const Footprints &footprints,
   for (std::vector<int64_t> *sums : {&liveBefore, &bornBefore})
     std::partial_sum(sums->begin(), sums->end(), sums->begin());
   findInnerStreams();
+  if (aim.scratchpad)
+    streamWideSums(aim.scratchpad->tileMultiple);
 }
 
 void Costs::keepSumsInRegisters(BackEnd backEnd) {
@@ -167,15 +170,71 @@ void Costs::findInnerStream(int last, unsigned loop, int64_t bytes) {
     if (stream->getBegin() <= std::max(first, last - kMostSteps) ||
         failed(stream->grow()))
       return;
-  if (!stream || !stream->getTiming(1))
-    return;
-  int64_t trips = stream->getMembers().front().range;
-  innerStreams.push_back({stream->getBegin(), last + 1, loop, trips});
-  for (const Member &member : stream->getMembers())
-    innerTrips[member.position] = trips;
-  for (const Band &band : stream->getBands())
-    if (stream->isLocal(band))
+  if (stream && stream->getTiming(1))
+    addInnerStream(*stream, 1);
+}
+
+void Costs::addInnerStream(const Stream &stream, int64_t tile) {
+  const Member &last = stream.getMembers().front();
+  innerStreams.push_back({stream.getBegin(), stream.getEnd(), last.loop, tile});
+  for (const Member &member : stream.getMembers())
+    innerLoops[member.position] = {member.loop,
+                                   llvm::divideCeilSigned(last.range, tile)};
+  for (const Band &band : stream.getBands())
+    if (stream.isLocal(band))
       innerWindows.insert(band.buffer);
+}
+
+/// Where no register holds them, sums that are wider than their results can
+/// take a few channels at a time.
+void Costs::streamWideSums(int64_t tileMultiple) {
+  constexpr int64_t kMostTrips = 8, kChannels = 16;
+  for (const FusedSteps &fused : findFusedSteps(blockSteps)) {
+    int first = fused.positions.front(), last = fused.positions.back();
+    const Nest &map = *blockSteps[last].nest;
+    const NestOperand &output = map.outputs.front();
+    auto isWide = [&](const Buffer *buffer) {
+      return getElementSize(buffer->root.getType()) >
+             getElementSize(output.getType());
+    };
+    auto isTaken = [&](const InnerStream &inner) {
+      return inner.begin <= last && first < inner.end;
+    };
+    if (last - first >= std::ssize(fused.positions) || !map.isStatic() ||
+        output.subscripts.empty() || llvm::none_of(fused.registers, isWide) ||
+        llvm::any_of(innerStreams, isTaken))
+      continue;
+    std::optional<unsigned> loop = output.subscripts.back().getPlainLoop();
+    std::optional<Stream> stream;
+    if (loop)
+      stream = Stream::start(blockSteps, footprints, last, *loop);
+    while (stream && stream->getBegin() > first)
+      if (failed(stream->grow()))
+        stream.reset();
+    if (!stream || stream->getMembers().size() != fused.positions.size())
+      continue;
+    int64_t tile =
+        llvm::alignTo(llvm::divideCeil(map.ranges[*loop], kMostTrips),
+                      std::lcm(kChannels, tileMultiple));
+    if (tile < map.ranges[*loop] && stream->getTiming(tile))
+      addInnerStream(*stream, tile);
+  }
+}
+
+bool Costs::canNest(const Stream &stream) const {
+  int begin = stream.getBegin(), end = stream.getEnd();
+  bool holdsOne = false;
+  for (const InnerStream &inner : innerStreams) {
+    if (inner.begin >= end || begin >= inner.end)
+      continue;
+    if (inner.begin < begin || end < inner.end)
+      return false;
+    holdsOne = true;
+  }
+  return holdsOne && llvm::none_of(stream.getMembers(), [&](const Member &it) {
+           auto [loop, trips] = innerLoops[it.position];
+           return trips > 1 && loop == it.loop;
+         });
 }
 
 /// A batch of products that makes little of much, as attention's last does, can
@@ -193,9 +252,7 @@ void Costs::findInnerStreams() {
     for (unsigned loop = 0; loop < step.nest->ranges.size() && bytes > 0;
          ++loop) {
       auto varies = [&](const NestOperand &operand) {
-        return llvm::any_of(operand.subscripts, [&](const Subscript &it) {
-          return it.factors[loop];
-        });
+        return operand.variesWith(loop);
       };
       if (step.nest->isReduction[loop] ||
           !llvm::all_of(step.nest->getOperands(), varies))
@@ -228,7 +285,7 @@ int64_t Costs::getWindowBytes(const Stream &stream, const Timing &timing,
     int64_t perElement = buffer.bytes / band.example->second.period;
     int64_t bytes = perElement * (window.end - window.begin);
     if (nests && innerWindows.contains(&buffer))
-      bytes /= innerTrips[buffer.getFirst()];
+      bytes /= innerLoops[buffer.getFirst()].trips;
     carried += perElement * window.getCarried();
     auto [first, last] = getSpan(buffer);
     changes[std::max(first, begin) - begin] += bytes;
@@ -262,7 +319,7 @@ double Costs::getExtraTime(const Stream &stream, const Timing &timing,
   double perTrip = 0, reread = 0;
   for (const Member &member : stream.getMembers())
     if (!isJoined[member.position])
-      perTrip += startTime * (nests ? innerTrips[member.position] : 1);
+      perTrip += startTime * (nests ? innerLoops[member.position].trips : 1);
   for (auto [band, window] : llvm::zip(stream.getBands(), timing.windows))
     if (stream.isLocal(band) && window.getCarried() > 0)
       perTrip += 2 * (kLeastStartTime + double(band.buffer->bytes) /
@@ -274,9 +331,7 @@ double Costs::getExtraTime(const Stream &stream, const Timing &timing,
       if (footprint.isOutput || !llvm::is_contained(nest.isReduction, true))
         continue;
       const NestOperand &input = nest.inputs[footprint.operand];
-      if (llvm::any_of(input.subscripts, [&](const Subscript &it) {
-            return it.factors[member.loop];
-          }))
+      if (input.variesWith(member.loop))
         continue;
       double elements = nest.countElements(input);
       if (footprint.buffer->kind == Buffer::Kind::Constant)

@@ -15,18 +15,24 @@ namespace memplan::schedule {
 
 double estimateCycles(const Nest &nest);
 
-/// A stream that runs inside each tile of another, one iteration at a time.
+/// A stream that runs inside each tile of another.
 struct InnerStream {
   int begin, end;
   unsigned loop;
-  int64_t trips;
+  int64_t tile;
+};
+
+/// A step's part in that.
+struct InnerLoop {
+  unsigned loop = 0;
+  int64_t trips = 1;
 };
 
 class Costs {
 public:
   /// With our own back ends, sums that fusion keeps in registers are taken out
   /// of the steps' live bytes.
-  Costs(BlockSteps &blockSteps, const Footprints &footprints, BackEnd backEnd);
+  Costs(BlockSteps &blockSteps, const Footprints &footprints, const Aim &aim);
 
   double getTotalTime() const { return totalTime; }
   /// Whether a group may start at this step.
@@ -37,6 +43,9 @@ public:
   /// of `stream`, or none.
   bool keepsAttentions(const Stream &stream) const;
   llvm::ArrayRef<InnerStream> getInnerStreams() const { return innerStreams; }
+  InnerLoop getInnerLoop(int position) const { return innerLoops[position]; }
+  /// Whether `stream` spans inner ones, and each of those can run inside it.
+  bool canNest(const Stream &stream) const;
 
   /// The most bytes that are live in a half-open run of steps that run whole.
   int64_t getPeak(int begin, int end) const {
@@ -60,7 +69,9 @@ private:
   /// one.
   std::pair<int, int> getSpan(const Buffer &buffer) const;
   void findInnerStream(int last, unsigned loop, int64_t bytes);
+  void addInnerStream(const Stream &stream, int64_t tile);
   void findInnerStreams();
+  void streamWideSums(int64_t tileMultiple);
 
   BlockSteps &blockSteps;
   const Footprints &footprints;
@@ -76,8 +87,7 @@ private:
   /// The steps of each attention that one kernel runs.
   llvm::SmallVector<llvm::SmallVector<int>> attentions;
   llvm::SmallVector<InnerStream> innerStreams;
-  /// The trips of the inner stream that each step is in.
-  std::vector<int64_t> innerTrips;
+  std::vector<InnerLoop> innerLoops;
   llvm::DenseSet<const Buffer *> innerWindows;
 };
 

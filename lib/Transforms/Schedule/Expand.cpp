@@ -183,7 +183,7 @@ struct SchedulePass : memplan::impl::SchedulePassBase<SchedulePass> {
         blocks.push_back(block);
     });
     for (Block *block : blocks) {
-      for (auto *prepare : {putKeysFirst, gatherSums})
+      for (auto *prepare : {putKeysFirst, gatherLargeValues, gatherSums})
         if (BlockSteps steps(*block, calls, symbols, true); prepare(steps))
           eraseUnusedViews(block->getParentOp());
       BlockSteps steps(*block, calls, symbols, true);

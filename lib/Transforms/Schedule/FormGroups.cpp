@@ -65,7 +65,7 @@ private:
 
 GroupChooser::GroupChooser(BlockSteps &blockSteps, const Aim &aim)
     : blockSteps(blockSteps), footprints(findFootprints(blockSteps)),
-      costs(blockSteps, footprints, aim.backEnd), hasGoal(aim.goal > 0),
+      costs(blockSteps, footprints, aim), hasGoal(aim.goal > 0),
       floor(hasGoal ? aim.goal : kLeastPeak),
       allowedTime(hasGoal ? std::numeric_limits<double>::max()
                           : aim.extraTime * costs.getTotalTime()),
@@ -164,12 +164,7 @@ void GroupChooser::addStreams(int end) {
           !costs.isCut(begin) || !costs.keepsAttentions(*stream))
         continue;
       addOptions(*stream, false);
-      bool holdsInner = false, splitsInner = false;
-      for (const InnerStream &inner : costs.getInnerStreams())
-        if (inner.begin < end && begin < inner.end)
-          (begin <= inner.begin && inner.end <= end ? holdsInner
-                                                    : splitsInner) = true;
-      if (holdsInner && !splitsInner)
+      if (costs.canNest(*stream))
         addOptions(*stream, true);
     }
   }
@@ -217,8 +212,9 @@ void GroupChooser::apply(const Option &option, int end, int64_t &id) {
       if (!option.nests || inner.end != position + 1)
         continue;
       size_t count = inner.end - inner.begin;
-      GroupOp group = createGroup(ArrayRef(ops).take_back(count), id++,
-                                  getSchedule(position, inner.loop, 1, false));
+      GroupOp group =
+          createGroup(ArrayRef(ops).take_back(count), id++,
+                      getSchedule(position, inner.loop, inner.tile, false));
       ops.pop_back_n(count);
       ops.push_back(group);
     }

@@ -74,9 +74,7 @@ static std::optional<LargeProduct> matchLargeProduct(BlockSteps &blockSteps,
   };
   unsigned columns = address->getLoops().back();
   auto givesColumns = [&](const NestOperand *factor) {
-    return llvm::any_of(factor->subscripts, [&](const Subscript &subscript) {
-      return subscript.factors[columns];
-    });
+    return factor->variesWith(columns);
   };
   if (count(factors[0]) >= std::max(kRatio * count(&output), kLeastElements)) {
     if (!givesColumns(factors[0]))

@@ -294,8 +294,7 @@ Operation *LoopBuilder::buildTile(size_t number, int64_t firstTrip,
       return it.footprint->operand == index && storage.contains(it.band);
     });
     if (touch == member.touches.end()) {
-      if (llvm::any_of(operand.subscripts,
-                       [&](auto &it) { return it.factors[member.loop]; }))
+      if (operand.variesWith(member.loop))
         operand.value = sliceOperand(builder, nest, operand, member.loop, first,
                                      dynamicCount);
       continue;

@@ -13,11 +13,6 @@ using namespace memplan::schedule;
 /// Overlapping transfers with work is worth this much more traffic.
 static constexpr double kPriceOfOverlap = 1.05;
 
-static bool varies(const NestOperand &operand, unsigned loop) {
-  return llvm::any_of(operand.subscripts,
-                      [&](const Subscript &it) { return it.factors[loop]; });
-}
-
 OpTiling::OpTiling(const Nest &nest, function_ref<bool(Value)> isInside)
     : nest(nest) {
   for (unsigned loop : llvm::seq<unsigned>(nest.ranges.size())) {
@@ -57,7 +52,7 @@ OpTiling::OpTiling(const Nest &nest, function_ref<bool(Value)> isInside)
 
 unsigned OpTiling::getDepth(const StagedOperand &staged) const {
   unsigned depth = order.size();
-  while (depth > 0 && !varies(*staged.operand, order[depth - 1]))
+  while (depth > 0 && !staged.operand->variesWith(order[depth - 1]))
     --depth;
   return depth;
 }

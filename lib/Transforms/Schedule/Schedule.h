@@ -43,6 +43,10 @@ inline constexpr double kFreeTime = 0.08;
 /// which can then run in tiles with all that follows them.
 bool putKeysFirst(BlockSteps &blockSteps);
 
+/// Puts off small steps that would part those on the largest values, as the
+/// gradients of weights do in attention's backward pass.
+bool gatherLargeValues(BlockSteps &blockSteps);
+
 /// Leaves nothing between a sum, its start and the maps of its results, so that
 /// no group parts them.
 bool gatherSums(BlockSteps &blockSteps);

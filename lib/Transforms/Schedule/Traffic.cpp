@@ -76,8 +76,10 @@ std::optional<double> Traffic::ofStream(const Stream &stream,
                                  alone.data() + stream.getEnd(), 0.0);
   SmallVector<double, 32> reread;
   for (const Member &member : stream.getMembers()) {
+    InnerLoop inner = nests ? costs.getInnerLoop(member.position) : InnerLoop();
+    double starts = trips * inner.trips;
     // Even a trip that moves nothing takes time.
-    bytes += trips - alone[member.position];
+    bytes += starts - alone[member.position];
     const Nest &nest = *blockSteps[member.position].nest;
     for (const Footprint &footprint : *footprints[member.position]) {
       if (inside.contains(footprint.buffer))
@@ -88,13 +90,13 @@ std::optional<double> Traffic::ofStream(const Stream &stream,
               : nest.inputs[footprint.operand];
       double size =
           nest.countElements(operand) * getElementSize(operand.getType());
-      bool moves = llvm::any_of(operand.subscripts, [&](const Subscript &it) {
-        return it.factors[member.loop];
-      });
+      bool moves = operand.variesWith(member.loop);
       if (!moves && !footprint.isOutput)
         reread.push_back(size);
       else
-        bytes += (size * (moves ? 1 : trips) + trips * scratchpad.startBytes) *
+        bytes += (size * (moves ? 1 : trips) *
+                      (operand.variesWith(inner.loop) ? 1 : inner.trips) +
+                  starts * scratchpad.startBytes) *
                  (1 + (footprint.isOutput && operand.isRead));
     }
   }

@@ -125,7 +125,8 @@ LogicalResult FunctionShrinker::attempt(const Technique &technique,
   if (technique.hidesWork)
     after.work = current.work;
   int64_t tolerance = technique.costsWork ? -1 : current.overlaid / 64;
-  if (tradeoff.backEnd == BackEnd::CPU && technique.awaitsRegisters)
+  if (technique.awaitsRegisters &&
+      (tradeoff.backEnd == BackEnd::CPU || tradeoff.scratchpad))
     tolerance = current.overlaid / 2;
   if (!isLast && after.overlaid - current.overlaid > tolerance) {
     function.getBody().takeBody(before->getBody());

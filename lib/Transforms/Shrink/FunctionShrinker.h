@@ -18,7 +18,7 @@ struct Technique {
   /// It adds none.
   bool hidesWork = false;
   bool isForCPU = false;
-  /// Whether it may hold more at a sum that the CPU will keep in registers.
+  /// Whether it may hold more at a sum that registers or tiles will keep small.
   bool awaitsRegisters = false;
 };
 

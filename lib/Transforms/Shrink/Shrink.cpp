@@ -67,6 +67,7 @@ static constexpr Technique kTechniques[] = {
     {.name = "recompute", .apply = recomputeValues, .costsWork = true},
     {"tile", always<schedule::putKeysFirst>},
     {"tile", pruneUnread},
+    {"tile", always<schedule::gatherLargeValues>},
     {.name = "tile",
      .apply = always<schedule::gatherSums>,
      .awaitsRegisters = true},

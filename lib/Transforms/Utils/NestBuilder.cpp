@@ -125,9 +125,7 @@ static LogicalResult giveEveryRange(Nest &nest) {
     if (hasRange[loop])
       continue;
     auto *windowed = llvm::find_if(nest.inputs, [&](const NestOperand &input) {
-      return llvm::any_of(input.subscripts, [&](const Subscript &it) {
-        return it.factors[loop];
-      });
+      return input.variesWith(loop);
     });
     if (windowed == nest.inputs.end() || nest.ranges[loop] < 0)
       return failure();

@@ -131,6 +131,10 @@ TEST_F(ContextTest, ServesEveryHostCallWithAndWithoutAGraph) {
     EXPECT_OK(context.setScalar(1, 3.0F));
     EXPECT_OK(context.run());
     EXPECT_EQ(readFloats(context), Floats({12, 21}));
+    // A new scalar is recorded only when it comes again.
+    EXPECT_EQ(context.getCounters().recordings, replayable ? 1U : 0U);
+    EXPECT_OK(context.run());
+    EXPECT_EQ(readFloats(context), Floats({15, 27}));
     EXPECT_EQ(context.getCounters().recordings, replayable ? 2U : 0U);
     EXPECT_EQ(sim::getStatistics().allocations, allocations);
   }

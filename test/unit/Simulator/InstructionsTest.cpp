@@ -295,11 +295,10 @@ TEST_F(InstructionTest, AKernelPrintsAndAsserts) {
 }
 
 TEST_F(InstructionTest, WhatIsUnknownIsRefusedByName) {
-  EXPECT_EQ(
-      load("", "call void @llvm.nvvm.wgmma.fence.sync.aligned()"),
-      "[not-simulated] kernel 'test' has a call of "
-      "'llvm.nvvm.wgmma.fence.sync.aligned', which the simulator does not "
-      "support");
+  EXPECT_EQ(load("", "call void @llvm.nvvm.tcgen05.wait.ld()"),
+            "[not-simulated] kernel 'test' has a call of "
+            "'llvm.nvvm.tcgen05.wait.ld', which the simulator does not "
+            "support");
   EXPECT_THAT(
       load("",
            R"(call i32 asm "lop3.b32 $0, $1, $1, $1, 0x80;", "=r,r"(i32 %t))"),

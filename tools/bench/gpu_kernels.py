@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-CHIPS = ["sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"]
+CHIPS = ["sm_80", "sm_86", "sm_89", "sm_90", "sm_90a", "sm_100", "sm_120"]
 
 Shape = tuple[int, ...]
 Kernel = dict[str, Any]
@@ -157,8 +157,12 @@ def find_main_loop(sass: str, opcode: str) -> list[str]:
 
 def measure_sass(bench: Bench, cuobjdump: str) -> None:
     start_table("op", "chip", "registers", "shared bytes", "main loop", "of which")
-    for case, opcode in ((matmul(4096), "FFMA"), (matmul(4096, "f16"), "HMMA")):
-        for chip in ("sm_80", "sm_90"):
+    for case, opcode, chips in (
+        (matmul(4096), "FFMA", ("sm_80", "sm_90")),
+        (matmul(4096, "f16"), "HMMA", ("sm_80", "sm_90")),
+        (matmul(4096, "f16"), "HGMMA", ("sm_90a",)),
+    ):
+        for chip in chips:
             [kernel] = bench.assemble(case.write(bench.scratch), chip)
             cubin = bench.scratch / "kernels.cubin"
             sass = subprocess.check_output([cuobjdump, "-sass", cubin], text=True)
