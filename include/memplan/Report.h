@@ -11,6 +11,7 @@
 #include "memplan/Options.h"
 #include "llvm/Support/Error.h"
 
+#include <array>
 #include <variant>
 
 namespace mlir {
@@ -123,6 +124,8 @@ struct Plan {
   std::optional<int64_t> leastTransferredBytes, cycles, stackBytes, codeBytes;
   /// Pairs of extra multiply-adds, and the live bytes that they would reach.
   std::vector<std::pair<int64_t, int64_t>> recomputeCurve;
+  /// For each op or loop: the cycles of computing, of moving, and of both.
+  std::vector<std::array<int64_t, 3>> timeline;
   std::optional<Scaling> scaling;
   std::vector<PlannedGroup> groups;
 

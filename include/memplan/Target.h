@@ -9,6 +9,7 @@
 #include "llvm/Support/Error.h"
 
 #include <array>
+#include <map>
 #include <vector>
 
 namespace memplan {
@@ -88,6 +89,8 @@ struct PoolDescription {
   bool isCompute = false;
   /// Of accessing a byte, beside other pools'.
   std::optional<int64_t> cost;
+  /// By the name of an op, the numbers of its operands that must lie here.
+  std::map<std::string, std::vector<int64_t>> operands;
 };
 
 /// What moves data to and from the pools that ops use. Limits are in bytes.

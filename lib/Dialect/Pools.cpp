@@ -65,3 +65,12 @@ PoolOp memplan::findPool(Operation *from, Attribute space) {
   }
   return {};
 }
+
+OperandPools::OperandPools(ModuleOp module) {
+  for (auto pool : module.getOps<PoolOp>())
+    if (DictionaryAttr operands = kOperandsAttr.get(pool))
+      for (NamedAttribute op : operands)
+        for (int64_t number :
+             cast<DenseI64ArrayAttr>(op.getValue()).asArrayRef())
+          pools[{op.getName(), number}] = pool;
+}

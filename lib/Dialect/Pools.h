@@ -38,6 +38,21 @@ PoolOp getPool(PlaceableOpInterface op,
 /// module, or else around it. Null if there is none.
 PoolOp findPool(mlir::Operation *from, mlir::Attribute space = {});
 
+/// The pools that the target wants certain operands in.
+class OperandPools {
+public:
+  explicit OperandPools(mlir::ModuleOp module);
+
+  /// Null, if any pool will do.
+  PoolOp find(mlir::OpOperand &use) const {
+    return pools.lookup(
+        {use.getOwner()->getName().getIdentifier(), use.getOperandNumber()});
+  }
+
+private:
+  llvm::DenseMap<std::pair<mlir::StringAttr, int64_t>, PoolOp> pools;
+};
+
 } // namespace memplan
 
 #endif // MEMPLAN_DIALECT_POOLS_H

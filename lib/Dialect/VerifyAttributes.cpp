@@ -89,6 +89,8 @@ static constexpr AttrRule kAttrRules[] = {
      }},
     makeRule(kCurveAttr, OnFunction, "an array<i64>"),
     makeRule(kDonatedAttr, OnArgument),
+    {kOperandsAttr, OnPool, "a dictionary of array<i64>",
+     isDictionaryOf<DenseI64ArrayAttr>},
     makeRule(kExclusiveAttr, OnGlobal),
     makeRule(kTransfersAttr, OnFunction, "a #memplan.transfers"),
     makeRule(kUnsignedAttr, OnArgument | OnResult),

@@ -33,15 +33,21 @@ static void printObjects(json::OStream &out, StringRef key,
 }
 
 /// Prints `[[0, 1], [2, 3]]` on one line, however the rest is indented.
-template <typename Pair>
-static void printPairs(json::OStream &out, StringRef key,
-                       const std::vector<Pair> &pairs) {
+template <typename Row>
+static void printRows(json::OStream &out, StringRef key,
+                      const std::vector<Row> &rows) {
   out.attributeBegin(key);
   out.rawValue([&](raw_ostream &os) {
     os << "[";
-    llvm::interleaveComma(pairs, os, [&](Pair pair) {
-      auto [first, second] = pair;
-      os << "[" << first << ", " << second << "]";
+    llvm::interleaveComma(rows, os, [&](const Row &row) {
+      os << "[";
+      if constexpr (requires { row.size(); }) {
+        llvm::interleaveComma(row, os);
+      } else {
+        auto [first, second] = row;
+        os << first << ", " << second;
+      }
+      os << "]";
     });
     os << "]";
   });
@@ -57,7 +63,7 @@ static void printBuffer(json::OStream &out, const PlannedBuffer &buffer) {
   out.attribute("offset", buffer.offset);
   out.attribute("size", buffer.size);
   out.attribute("reserved", buffer.reserved);
-  printPairs(out, "live", buffer.live);
+  printRows(out, "live", buffer.live);
 }
 
 static void printExcess(json::OStream &out, const Excess &excess) {
@@ -82,7 +88,7 @@ static void printPool(json::OStream &out, const PlannedPool &pool) {
   out.attribute("appended", pool.appended);
   std::vector<Load> loads = traceLoad(pool);
   out.attribute("busiest_step", findBusiest(loads).step);
-  printPairs(out, "load", loads);
+  printRows(out, "load", loads);
   printExcess(out, explainExcess(pool));
   printObjects(out, "buffers", pool.buffers, printBuffer);
 }
@@ -139,7 +145,7 @@ static void printScaling(json::OStream &out, const Scaling &scaling) {
   out.attribute("bounded", scaling.isBounded);
   out.attribute("formula", scaling.formula);
   out.attribute("longest", scaling.longest);
-  printPairs(out, "curve", scaling.curve);
+  printRows(out, "curve", scaling.curve);
 }
 
 /// What a program has, and a bare placement problem does not.
@@ -173,10 +179,9 @@ static void printProgram(json::OStream &out, const Plan &plan) {
     if (figure)
       out.attribute(key, *figure);
   if (!plan.recomputeCurve.empty())
-    out.attributeArray("recompute_curve", [&] {
-      for (auto [work, bytes] : plan.recomputeCurve)
-        out.value(json::Array{work, bytes});
-    });
+    printRows(out, "recompute_curve", plan.recomputeCurve);
+  if (!plan.timeline.empty())
+    printRows(out, "timeline", plan.timeline);
   if (plan.scaling)
     out.attributeObject("scaling", [&] { printScaling(out, *plan.scaling); });
 }

@@ -145,6 +145,10 @@ static Plan readEntry(ModuleOp module, func::FuncOp entry,
     plan.transferredBytes = transfers.getBytes();
     plan.leastTransferredBytes = transfers.getLeast();
     plan.cycles = transfers.getCycles();
+    if (DenseI64ArrayAttr steps = transfers.getTimeline())
+      for (int64_t index = 2; index < steps.size(); index += 3)
+        plan.timeline.push_back(
+            {steps[index - 2], steps[index - 1], steps[index]});
   }
   if (DenseI64ArrayAttr curve = kCurveAttr.get(entry))
     for (int64_t index = 1; index < curve.size(); index += 2)

@@ -10,6 +10,8 @@
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <set>
+
 using namespace llvm;
 using namespace memplan;
 
@@ -154,6 +156,16 @@ static Expected<AddressFormat> readFormat(const json::Value &value,
   return format;
 }
 
+static bool readOperands(const json::Value &value, PoolDescription &pool) {
+  json::Path::Root root;
+  return fromJSON(value, pool.operands, root) &&
+         all_of(make_second_range(pool.operands),
+                [](ArrayRef<int64_t> numbers) {
+                  return all_of(numbers,
+                                [](int64_t number) { return number >= 0; });
+                });
+}
+
 static Expected<PoolDescription> readPool(const json::Value &value,
                                           size_t index) {
   std::string place = "pools[" + std::to_string(index) + "]";
@@ -167,6 +179,9 @@ static Expected<PoolDescription> readPool(const json::Value &value,
   pool.cost = reader.getSize("cost");
   if (pool.cost.value_or(0) < 0)
     reader.refuse("cost", "is negative");
+  if (const json::Value *operands = reader.get("operands");
+      operands && !readOperands(*operands, pool))
+    reader.refuse("operands", R"(must be such as {"linalg.matmul": [0, 1]})");
   if (pool.name.empty())
     reader.refuse("name", "is missing");
   if (pool.space < 0 || pool.space > UINT16_MAX)
@@ -216,6 +231,20 @@ static Error readCompute(const json::Value &value, Target &target) {
           formatv("'compute' of the target names {0}, which is no pool", name));
     pool->isCompute = true;
   }
+  return Error::success();
+}
+
+static Error checkOperands(const Target &target) {
+  std::set<std::pair<StringRef, int64_t>> taken;
+  for (const PoolDescription &pool : target.pools)
+    for (const auto &[op, numbers] : pool.operands)
+      for (int64_t number : numbers)
+        if (!pool.isCompute || !taken.emplace(op, number).second)
+          return createStringError(
+              formatv("pool '{0}' cannot take operand {1} of '{2}': {3}",
+                      pool.name, number, op,
+                      pool.isCompute ? "it is given twice"
+                                     : "the pool is not in 'compute'"));
   return Error::success();
 }
 
@@ -277,6 +306,8 @@ Expected<Target> memplan::parseTarget(StringRef json) {
   if (Error error = joinErrors(
           compute ? readCompute(*compute, target) : Error::success(),
           dma ? readDma(*dma, target.dma.emplace()) : Error::success()))
+    return error;
+  if (Error error = checkOperands(target))
     return error;
   return target;
 }

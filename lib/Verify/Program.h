@@ -13,6 +13,7 @@
 #ifndef MEMPLAN_VERIFY_PROGRAM_H
 #define MEMPLAN_VERIFY_PROGRAM_H
 
+#include "Dialect/Pools.h"
 #include "Verify/FlowGraph.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -50,6 +51,12 @@ struct CalleeFacts {
 
 /// What all functions of a module share.
 struct ModuleFacts {
+  explicit ModuleFacts(mlir::ModuleOp module) : operandPools(module) {
+    for (auto pool : module.getOps<PoolOp>())
+      hasComputePools |= pool.getCompute();
+  }
+
+  OperandPools operandPools;
   bool hasComputePools = false;
   mlir::SymbolTableCollection tables;
   llvm::DenseMap<mlir::Operation *, CalleeFacts> callees;

@@ -122,7 +122,8 @@ static LogicalResult checkLimits(DmaStartOp start) {
 
 static LogicalResult checkOperandPools(Operation *op, const Program &program,
                                        ModuleFacts &facts) {
-  for (Value operand : op->getOperands()) {
+  for (OpOperand &use : op->getOpOperands()) {
+    Value operand = use.get();
     auto type = dyn_cast<MemRefType>(operand.getType());
     if (!type)
       continue;
@@ -133,11 +134,18 @@ static LogicalResult checkOperandPools(Operation *op, const Program &program,
     if (pools.empty() &&
         !skipViews(operand).getDefiningOp<PlaceableOpInterface>())
       pools.push_back(findPool(op, type.getMemorySpace()));
-    for (PoolOp pool : pools)
+    PoolOp wanted = facts.operandPools.find(use);
+    for (PoolOp pool : pools) {
       if (!pool || !pool.getCompute())
         return emitKind(op->getLoc(), Kind::Unsupported)
                << "'" << op->getName() << "' touches " << type
                << ", which is in no pool that the target computes in";
+      if (wanted && pool != wanted)
+        return emitKind(op->getLoc(), Kind::Unsupported)
+               << "operand " << use.getOperandNumber() << " of '"
+               << op->getName() << "' is in pool @" << pool.getSymName()
+               << ", and the target wants it in @" << wanted.getSymName();
+    }
   }
   return success();
 }

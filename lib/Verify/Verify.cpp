@@ -120,9 +120,7 @@ struct Verify : memplan::impl::VerifyPassBase<Verify> {
   using Base::Base;
 
   void runOnOperation() override {
-    ModuleFacts facts;
-    for (auto pool : getOperation().getOps<PoolOp>())
-      facts.hasComputePools |= pool.getCompute();
+    ModuleFacts facts(getOperation());
     Verdict verdict;
     verdict &= checkRanges(getOperation(), capacity, facts);
     verdict &= checkKernels(getOperation(), facts);

@@ -218,6 +218,10 @@ def write_target(network, path):
     target = {"pools": pools, "dma": {"latency": pick([0, 50])} | pick(limits)}
     if computes:
         target |= {"compute": [it["name"] for it in pools[1:]], "tile_multiple": pick([1, 1, 2])}
+        for pool, number in zip(pools[1:], network.random.sample(range(3), 3), strict=False):
+            if network.chance(0.3):
+                names = "matmul", "batch_matmul", "conv_2d_nhwc_hwcf", "generic"
+                pool["operands"] = {f"linalg.{name}": [number] for name in names}
     path.write_text(json.dumps(target))
     return ["--device=cpu", f"--target={path.resolve()}"]
 

@@ -161,8 +161,11 @@ def bench_product(bench: Bench) -> None:
 
 def bench_compiling(bench: Bench, resnet: Path) -> None:
     tool = Path(sys.executable).with_name("iree-compile")
-    iree = [str(tool), str(resnet), *IREE_FLAGS, "-o", os.devnull]
-    ours, peer = bench.compile(resnet).seconds, clock(lambda: subprocess.run(iree, check=True))
+    # IREE cannot read this MLIR's bytecode.
+    text = bench.scratch / "resnet.mlir"
+    subprocess.run([BUILD / "bin/memplan-opt", resnet, "-o", text], check=True)
+    iree = [str(tool), str(text), *IREE_FLAGS, "-o", os.devnull]
+    ours, peer = bench.compile(text).seconds, clock(lambda: subprocess.run(iree, check=True))
     # No two layers are alike, so no kernel is shared.
     few, many = (
         bench.compile(

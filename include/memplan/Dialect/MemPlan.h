@@ -48,6 +48,7 @@ inline constexpr FlagKey<MemPlanDialect::CanShrinkAttrHelper> kCanShrinkAttr;
 inline constexpr AttrKey<MemPlanDialect::ChipAttrHelper> kChipAttr;
 inline constexpr AttrKey<MemPlanDialect::CurveAttrHelper> kCurveAttr;
 inline constexpr FlagKey<MemPlanDialect::DonatedAttrHelper> kDonatedAttr;
+inline constexpr AttrKey<MemPlanDialect::OperandsAttrHelper> kOperandsAttr;
 inline constexpr FlagKey<MemPlanDialect::ExclusiveAttrHelper> kExclusiveAttr;
 inline constexpr AttrKey<MemPlanDialect::IndexBitsAttrHelper> kIndexBitsAttr;
 inline constexpr AttrKey<MemPlanDialect::KernelAttrHelper> kKernelAttr;

@@ -44,6 +44,7 @@ def MemPlan_Dialect : Dialect {
     | --- | --- | --- |
     | `memplan.exclusive` | a mutable global | each function takes its address once, keeps no pointer, and calls none that uses it |
     | `memplan.curve` | a function | pairs of live bytes and the extra multiply-adds that would reach them |
+    | `memplan.operands` | a pool | by the name of an op, the numbers of its operands that must lie there |
     | `memplan.transfers` | a function | a `#memplan.transfers` |
     | `memplan.target` | a module | a `#memplan.target` |
     | `memplan.allocator` | a pool | the op that allocates its arena: `"gpu.alloc"` or `"gpu.alloc host_shared"` |
@@ -71,6 +72,7 @@ def MemPlan_Dialect : Dialect {
     "::mlir::StringAttr":$chip,
     "::mlir::DenseI64ArrayAttr":$curve,
     "::mlir::UnitAttr":$donated,
+    "::mlir::DictionaryAttr":$operands,
     "::mlir::UnitAttr":$exclusive,
     "::mlir::IntegerAttr":$index_bits,
     "::mlir::DictionaryAttr":$kernel,

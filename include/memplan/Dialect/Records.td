@@ -36,12 +36,15 @@ def MemPlan_TransfersAttr : MemPlan_Record<"Transfers", "transfers"> {
   let description = [{
     No plan can move less than `least` bytes: each weight, argument and result
     once. `cycles` is an estimate, of computing and waiting together.
+    `timeline` has three such estimates for each op or loop of the body: of
+    computing, of moving, and of both together.
 
     ```mlir
     #memplan.transfers<bytes = 8192, least = 4096, cycles = 2000>
     ```
   }];
-  let parameters = (ins "int64_t":$bytes, "int64_t":$least, "int64_t":$cycles);
+  let parameters = (ins "int64_t":$bytes, "int64_t":$least, "int64_t":$cycles,
+    OptionalParameter<"::mlir::DenseI64ArrayAttr">:$timeline);
 }
 
 def MemPlan_TargetAttr : MemPlan_Record<"Target", "target"> {

@@ -134,16 +134,36 @@ function showKernels(kernels) {
   showTable(find("#kernels"), columns, kernels);
 }
 
-// Bytes against something else, which rises along the curve. A last point may stand apart.
-function showCurve(section, title, curve, scale, formatX, apart = []) {
+// Shows a section, and gives a function that adds a shape to its picture.
+function openPlot(section, title) {
   const plot = section.querySelector("svg");
   section.hidden = false;
   section.querySelector("h2").textContent = title;
-  const draw = (tag, attributes, text = "") => {
+  return (tag, attributes, text = "") => {
     const shape = plot.appendChild(document.createElementNS(plot.namespaceURI, tag));
     for (const name in attributes) shape.setAttribute(name, attributes[name]);
     shape.textContent = text;
   };
+}
+
+// In each step, transfers start first and ops end last. Where the bars overlap, both run.
+function showTimeline() {
+  const cycles = plan.estimated_cycles;
+  const draw = openPlot(find("#timeline"), `About ${cycles.toLocaleString("en-US")} cycles`);
+  const scale = 570 / (cycles || 1);
+  draw("text", { x: 0, y: 24 }, "compute");
+  draw("text", { x: 0, y: 54 }, "transfers");
+  let x = 65;
+  for (const [working, moving, both] of plan.timeline) {
+    draw("rect", { x: x + (both - working) * scale, y: 8, width: working * scale, height: 24, class: "compute" });
+    draw("rect", { x, y: 38, width: moving * scale, height: 24, class: "transfer" });
+    x += both * scale;
+  }
+}
+
+// Bytes against something else, which rises along the curve. A last point may stand apart.
+function showCurve(section, title, curve, scale, formatX, apart = []) {
+  const draw = openPlot(section, title);
   const points = [...curve, ...apart];
   const spread = (axis, from, to) => {
     const values = points.map((point) => scale(point[axis]));
@@ -193,6 +213,7 @@ function showPlan() {
     ["more operations", (saving) => formatCost(saving.extra_operations), "number"],
   ], plan.savings?.filter((saving) => saving.bytes) ?? []);
   showCurves();
+  if (plan.timeline) showTimeline();
   showTable(find("#groups"), [
     ["group", (group) => group.id, "number"],
     ["ops", (group) => group.ops, "number"],

@@ -39,6 +39,12 @@ static void declareMissingPools(ModuleOp module, const Target &target) {
                        getUnusedName(module, pool->name), space, pool->rules);
     op.setCompute(pool->isCompute);
     op.setCost(pool->cost);
+    NamedAttrList operands;
+    for (const auto &[name, numbers] : pool->operands)
+      if (!name.empty())
+        operands.set(name, builder.getDenseI64ArrayAttr(numbers));
+    if (!operands.empty())
+      kOperandsAttr.set(op, builder.getDictionaryAttr(operands));
   }
 }
 

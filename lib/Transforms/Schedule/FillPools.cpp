@@ -27,6 +27,11 @@ using namespace memplan;
 using namespace memplan::schedule;
 
 namespace {
+/// Estimates, for an op or a loop of the function's body.
+struct Cycles {
+  double working = 0, moving = 0, waiting = 0;
+};
+
 /// Brings the operands of one function's ops into the compute pools.
 class Stager {
 public:
@@ -39,7 +44,12 @@ public:
 
 private:
   bool needsTiles(Operation *op);
-  LogicalResult refuse(Operation *op, int64_t bytes);
+  void chooseBanks(Operation *op);
+  /// Nothing, if the operand may stay where it is.
+  std::optional<unsigned> findBank(OpOperand &use);
+  /// Fails, with an error, if the bank has no room for `bytes`.
+  LogicalResult checkRoom(Operation *op, unsigned bank, int64_t bytes);
+  void addTransferTime(double bytes, double overlapped = 0);
   LogicalResult stageNest(Nest nest, linalg::FillOp fill);
   LogicalResult stageWhole(Operation *op);
   void record(func::FuncOp function, int64_t least);
@@ -47,47 +57,82 @@ private:
   Residency &residency;
   const Scratchpad &scratchpad;
   TilingCache tilings;
-  /// Where the op at hand has room, and how much.
-  PoolOp pool;
-  Scratchpad room = scratchpad;
-  double cycles = 0;
+  /// Where the op at hand has most room, and then the other pools that its
+  /// operands are wanted in.
+  SmallVector<PoolOp> banks;
+  SmallVector<Room> rooms;
+  /// Last to first.
+  SmallVector<Cycles> timeline;
   bool isExact = true;
 };
 } // namespace
 
 bool Stager::needsTiles(Operation *op) {
-  return llvm::any_of(op->getOperands(), [&](Value operand) {
-    return isa<MemRefType>(operand.getType()) && !residency.isInside(operand);
+  return llvm::any_of(op->getOpOperands(), [&](OpOperand &use) {
+    return isa<MemRefType>(use.get().getType()) && !residency.isInside(use);
   });
 }
 
-LogicalResult Stager::refuse(Operation *op, int64_t bytes) {
+void Stager::chooseBanks(Operation *op) {
+  banks = {residency.findRoom(op).first};
+  for (OpOperand &use : op->getOpOperands())
+    if (PoolOp pool = residency.findWantedPool(use);
+        pool && !llvm::is_contained(banks, pool))
+      banks.push_back(pool);
+  rooms = llvm::map_to_vector(banks, [&](PoolOp pool) {
+    return Room{residency.getRoom(op, pool), pool.getRules().granule};
+  });
+}
+
+std::optional<unsigned> Stager::findBank(OpOperand &use) {
+  if (!isa<MemRefType>(use.get().getType()) || residency.isInside(use))
+    return std::nullopt;
+  PoolOp pool = residency.findWantedPool(use);
+  return pool ? llvm::find(banks, pool) - banks.begin() : 0;
+}
+
+LogicalResult Stager::checkRoom(Operation *op, unsigned bank, int64_t bytes) {
+  int64_t room = rooms[bank].bytes;
+  if (bytes <= std::max<int64_t>(room, 0))
+    return success();
   InFlightDiagnostic error =
       emitKind(op->getLoc(), Kind::LocalCapacityExceeded);
   error << "the smallest tiles of '" << op->getName() << "' need " << bytes
-        << " bytes of pool @" << pool.getSymName() << "; "
-        << std::max<int64_t>(room.bytes, 0) << " remain";
+        << " bytes of pool @" << banks[bank].getSymName() << "; "
+        << std::max<int64_t>(room, 0) << " remain";
   error.attachNote() << "a capacity of "
-                     << pool.getCapacity().value_or(0) + bytes - room.bytes
+                     << banks[bank].getCapacity().value_or(0) + bytes - room
                      << " bytes is the least that would hold them";
   return error;
+}
+
+/// Up to `overlapped` cycles of it pass while ops work.
+void Stager::addTransferTime(double bytes, double overlapped) {
+  double moving = bytes / getDma(banks.front()).getBytesPerCycle();
+  timeline.back().moving += moving;
+  timeline.back().waiting += std::max(moving - overlapped, 0.0);
 }
 
 /// `fill`, if any, only starts the nest's output.
 LogicalResult Stager::stageNest(Nest nest, linalg::FillOp fill) {
   Runs runs = countRuns(nest.op->getBlock());
   isExact &= runs.isExact && nest.isStatic();
-  OpTiling tiling(nest, [&](Value view) { return residency.isInside(view); });
+  OpTiling tiling(nest, [&](unsigned number, Value) {
+    return findBank(nest.op->getOpOperand(number));
+  });
+  tiling.otherRooms.assign(rooms.begin() + 1, rooms.end());
   if (fill)
     tiling.operands.back().loads = false;
+  Scratchpad room = scratchpad;
+  room.bytes = rooms.front().bytes;
+  room.granule = rooms.front().granule;
   tilings.choose(tiling, room);
-  if (tiling.getBytes(room) > room.bytes)
-    return refuse(nest.op, tiling.getBytes(room));
-  double working = estimateCycles(nest),
-         moving = tiling.getCost(room) / getDma(pool).getBytesPerCycle();
-  cycles += runs.count *
-            (tiling.isPipelined ? std::max(moving - working, 0.0) : moving);
-  buildTileLoops(tiling, pool, fill ? fill.value() : Value(), runs.count);
+  for (auto [bank, left] : llvm::enumerate(rooms))
+    if (failed(checkRoom(nest.op, bank, tiling.getBytesIn(bank, left.granule))))
+      return failure();
+  addTransferTime(runs.count * tiling.getCost(room),
+                  tiling.isPipelined ? runs.count * estimateCycles(nest) : 0);
+  buildTileLoops(tiling, banks, fill ? fill.value() : Value(), runs.count);
   if (fill)
     fill.erase();
   return success();
@@ -122,42 +167,50 @@ static Operation *cutInParts(Operation *op, int64_t parts) {
 }
 
 LogicalResult Stager::stageWhole(Operation *op) {
-  llvm::SetVector<Value> views;
-  CheckedInt bytes = 0;
-  for (Value operand : op->getOperands())
-    if (auto type = dyn_cast<MemRefType>(operand.getType());
-        type && !residency.isInside(operand) && views.insert(operand)) {
-      if (!type.hasStaticShape() || !type.isStrided())
-        return emitKind(op->getLoc(), Kind::Unsupported)
-               << "'" << op->getName() << "' cannot be cut into tiles, and "
-               << type << " cannot be moved whole";
-      bytes += (CheckedInt(type.getNumElements()) * getElementSize(type))
-                   .roundedUpTo(room.granule);
-    }
-  if (bytes.valueOr(kMaxBytes) > room.bytes) {
-    Operation *part = cutInParts(
-        op, llvm::divideCeilSigned(bytes.valueOr(kMaxBytes),
-                                   std::max<int64_t>(room.bytes, 1)));
-    return part ? stageWhole(part) : refuse(op, bytes.valueOr(kMaxBytes));
+  llvm::MapVector<std::pair<Value, unsigned>, SmallVector<OpOperand *>> views;
+  for (OpOperand &use : op->getOpOperands())
+    if (std::optional<unsigned> bank = findBank(use))
+      views[{use.get(), *bank}].push_back(&use);
+  SmallVector<CheckedInt> needs(banks.size(), 0);
+  for (auto [view, bank] : llvm::make_first_range(views)) {
+    auto type = cast<MemRefType>(view.getType());
+    if (!type.hasStaticShape() || !type.isStrided())
+      return emitKind(op->getLoc(), Kind::Unsupported)
+             << "'" << op->getName() << "' cannot be cut into tiles, and "
+             << type << " cannot be moved whole";
+    needs[bank] += (CheckedInt(type.getNumElements()) * getElementSize(type))
+                       .roundedUpTo(rooms[bank].granule);
+  }
+  for (auto [bank, need] : llvm::enumerate(needs)) {
+    int64_t bytes = need.valueOr(kMaxBytes),
+            room = std::max<int64_t>(rooms[bank].bytes, 1);
+    if (Operation *part =
+            bytes > room ? cutInParts(op, llvm::divideCeilSigned(bytes, room))
+                         : nullptr)
+      return stageWhole(part);
+    if (failed(checkRoom(op, bank, bytes)))
+      return failure();
   }
   Runs runs = countRuns(op->getBlock());
   isExact &= runs.isExact;
   ImplicitLocOpBuilder before(op->getLoc(), op),
       after(op->getLoc(), op->getNextNode());
   TransferBuilder loads(before), stores(after);
-  for (Value view : views) {
+  for (auto &[key, uses] : views) {
+    auto [view, bank] = key;
     auto type = cast<MemRefType>(view.getType());
     double total = runs.count * type.getNumElements() * getElementSize(type);
-    Value tile = loads.createTile(pool, view, type.getShape());
+    Value tile = loads.createTile(banks[bank], view, type.getShape());
     bool isWritten = hasEffect<MemoryEffects::Write>(op, view);
     // An embedder's op that only writes an operand is taken to write all of it.
     if (!isWritten || !isForeign(op) ||
         hasEffect<MemoryEffects::Read>(op, view))
       loads.start(view, tile, type.getShape(), total);
-    if (isWritten)
+    for (OpOperand *use : uses)
+      use->set(tile);
+    if (hasEffect<MemoryEffects::Write>(op, tile))
       stores.start(tile, view, type.getShape(), total);
-    op->replaceUsesOfWith(view, tile);
-    cycles += total / getDma(pool).getBytesPerCycle();
+    addTransferTime(total);
   }
   loads.waitForAll();
   stores.waitForAll();
@@ -212,11 +265,21 @@ void Stager::record(func::FuncOp function, int64_t least) {
   CheckedInt bytes = 0;
   function.walk(
       [&](DmaStartOp start) { bytes += start.getTotal().value_or(0); });
+  auto count = [](double cycles) {
+    return std::llround(std::min(cycles, 9e18));
+  };
+  double all = 0;
+  SmallVector<int64_t> steps;
+  for (auto [working, moving, waiting] : llvm::reverse(timeline)) {
+    all += working + waiting;
+    steps.append({count(working), count(moving), count(working + waiting)});
+  }
+  Builder builder(function);
   if (isExact)
-    kTransfersAttr.set(
-        function,
-        TransfersAttr::get(function.getContext(), bytes.valueOr(kMaxBytes),
-                           least, std::llround(std::min(cycles, 9e18))));
+    kTransfersAttr.set(function,
+                       builder.getAttr<TransfersAttr>(
+                           bytes.valueOr(kMaxBytes), least, count(all),
+                           builder.getDenseI64ArrayAttr(steps)));
 }
 
 LogicalResult Stager::run(func::FuncOp function) {
@@ -232,16 +295,18 @@ LogicalResult Stager::run(func::FuncOp function) {
   int64_t least = countLeastBytes(ops, residency);
   residency.fill();
   // Last to first, so that a sum can take in the fill before it.
-  while (!ops.empty()) {
+  for (Operation *outermost = nullptr; !ops.empty();) {
     Operation *op = ops.pop_back_val();
+    Operation *around = function.getBody().findAncestorOpInRegion(*op);
+    if (std::exchange(outermost, around) != around)
+      timeline.emplace_back();
     std::optional<Nest> nest = Nest::of(op);
-    cycles +=
+    timeline.back().working +=
         nest ? countRuns(op->getBlock()).count * estimateCycles(*nest) : 0;
     if (!needsTiles(op))
       continue;
     ++staged;
-    std::tie(pool, room.bytes) = residency.findRoom(op);
-    room.granule = pool.getRules().granule;
+    chooseBanks(op);
     if (auto copy = dyn_cast<memref::CopyOp>(op);
         copy && nest && nest->isStatic() &&
         residency.isInside(copy.getSource()) !=
@@ -254,7 +319,7 @@ LogicalResult Stager::run(func::FuncOp function) {
       transfers.start(copy.getSource(), copy.getTarget(), nest->ranges, bytes);
       transfers.waitForAll();
       isExact &= runs.isExact;
-      cycles += bytes / getDma(pool).getBytesPerCycle();
+      addTransferTime(bytes);
       op->erase();
       continue;
     }
@@ -269,9 +334,11 @@ LogicalResult Stager::run(func::FuncOp function) {
         std::exchange(op, plain)->erase();
     }
     linalg::FillOp fill =
-        nest && !ops.empty() && !residency.isInside(nest->outputs.front().value)
+        nest && !ops.empty() && findBank(op->getOpOperand(nest->inputs.size()))
             ? findStart(*nest, ops.back())
             : nullptr;
+    if (fill && residency.findWantedPool(fill->getOpOperand(1)))
+      fill = nullptr;
     if (fill)
       ops.pop_back();
     if (failed(nest ? stageNest(*nest, fill) : stageWhole(op)))

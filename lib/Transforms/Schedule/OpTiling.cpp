@@ -13,7 +13,9 @@ using namespace memplan::schedule;
 /// Overlapping transfers with work is worth this much more traffic.
 static constexpr double kPriceOfOverlap = 1.05;
 
-OpTiling::OpTiling(const Nest &nest, function_ref<bool(Value)> isInside)
+OpTiling::OpTiling(
+    const Nest &nest,
+    function_ref<std::optional<unsigned>(unsigned, Value)> findBank)
     : nest(nest) {
   for (unsigned loop : llvm::seq<unsigned>(nest.ranges.size())) {
     ranges.push_back(nest.countTrips(loop));
@@ -27,15 +29,18 @@ OpTiling::OpTiling(const Nest &nest, function_ref<bool(Value)> isInside)
   }
   sizes = ranges;
   for (auto [number, operand] : llvm::enumerate(nest.getOperands())) {
-    if (!operand.getType() || isInside(operand.value))
+    std::optional<unsigned> bank =
+        operand.getType() ? findBank(number, operand.value) : std::nullopt;
+    if (!bank)
       continue;
     auto *staged = llvm::find_if(operands, [&](const StagedOperand &it) {
-      return it.operand->value == operand.value &&
+      return it.bank == bank && it.operand->value == operand.value &&
              it.operand->subscripts == operand.subscripts;
     });
     if (staged == operands.end())
       staged = &operands.emplace_back(&operand);
     staged->numbers.push_back(number);
+    staged->bank = *bank;
     staged->loads |= operand.isRead;
     if (number < nest.inputs.size())
       continue;
@@ -68,15 +73,24 @@ bool OpTiling::isDoubled(const StagedOperand &staged) const {
          getDepth(staged) == order.size();
 }
 
-int64_t OpTiling::getBytes(const Scratchpad &room) const {
+int64_t OpTiling::getBytesIn(unsigned bank, int64_t granule) const {
   int64_t bytes = 0;
   for (const StagedOperand &staged : operands)
-    bytes +=
-        (1 + isDoubled(staged)) *
-        llvm::alignTo(ShapedType::getNumElements(getShape(*staged.operand)) *
-                          getElementSize(staged.operand->getType()),
-                      std::max<int64_t>(room.granule, 8));
+    if (staged.bank == bank)
+      bytes +=
+          (1 + isDoubled(staged)) *
+          llvm::alignTo(ShapedType::getNumElements(getShape(*staged.operand)) *
+                            getElementSize(staged.operand->getType()),
+                        std::max<int64_t>(granule, 8));
   return bytes;
+}
+
+int64_t OpTiling::getBytes(const Scratchpad &room) const {
+  int64_t bytes = getBytesIn(0, room.granule), excess = 0;
+  for (auto [index, other] : llvm::enumerate(otherRooms))
+    excess += std::max<int64_t>(
+        getBytesIn(index + 1, other.granule) - other.bytes, 0);
+  return excess > 0 ? std::max(bytes, room.bytes) + excess : bytes;
 }
 
 std::pair<double, double>
@@ -258,6 +272,8 @@ void TilingCache::choose(OpTiling &tiling, const Scratchpad &room) {
   std::vector<int64_t> key = {room.bytes, room.granule,
                               nest.getWork().multiplyAdds > 0,
                               std::ssize(nest.ranges)};
+  for (Room other : tiling.otherRooms)
+    key.insert(key.end(), {other.bytes, other.granule});
   llvm::append_range(key, nest.ranges);
   llvm::append_range(key, tiling.ranges);
   llvm::append_range(key, nest.isReduction);
@@ -271,12 +287,13 @@ void TilingCache::choose(OpTiling &tiling, const Scratchpad &room) {
   llvm::for_each(nest.outputs, addSubscripts);
   for (const StagedOperand &staged : tiling.operands) {
     addSubscripts(*staged.operand);
-    key.insert(
-        key.end(),
-        {staged.loads, staged.stores, getElementSize(staged.operand->getType()),
-         llvm::count_if(tiling.operands, [&](const StagedOperand &it) {
-           return getRoot(it.operand->value) == getRoot(staged.operand->value);
-         })});
+    key.insert(key.end(),
+               {staged.bank, staged.loads, staged.stores,
+                getElementSize(staged.operand->getType()),
+                llvm::count_if(tiling.operands, [&](const StagedOperand &it) {
+                  return getRoot(it.operand->value) ==
+                         getRoot(staged.operand->value);
+                })});
   }
   auto chosen = std::tie(tiling.sizes, tiling.order, tiling.isPipelined);
   auto [entry, isNew] = known.try_emplace(std::move(key));

@@ -21,12 +21,22 @@ struct StagedOperand {
   const NestOperand *operand;
   /// The op's operands that it is.
   llvm::SmallVector<unsigned, 2> numbers;
+  /// Where its tiles lie: 0, or one past the number of one of `otherRooms`.
+  unsigned bank = 0;
   bool loads = false, stores = false;
 };
 
+/// The bytes that are left in a pool.
+struct Room {
+  int64_t bytes, granule;
+};
+
 struct OpTiling {
-  /// At first it has one tile. `isInside` says which views need no transfer.
-  OpTiling(const Nest &nest, llvm::function_ref<bool(mlir::Value)> isInside);
+  /// At first it has one tile. `findBank` takes an operand's number and its
+  /// view, and gives nothing if it needs no transfer.
+  OpTiling(const Nest &nest,
+           llvm::function_ref<std::optional<unsigned>(unsigned, mlir::Value)>
+               findBank);
 
   /// Takes the tiles that cost least in `room`, or else the smallest.
   void choose(const Scratchpad &room);
@@ -36,7 +46,10 @@ struct OpTiling {
   llvm::SmallVector<int64_t> getShape(const NestOperand &operand) const;
   /// Whether it has a second tile, which moves while the first is in use.
   bool isDoubled(const StagedOperand &staged) const;
-  /// What the tiles take in the scratchpad.
+  /// What the tiles take in one bank.
+  int64_t getBytesIn(unsigned bank, int64_t granule) const;
+  /// What they take in the first. If another is too full, that much more than
+  /// the first has.
   int64_t getBytes(const Scratchpad &room) const;
   /// How often an operand moves each way, and how many bytes in all.
   std::pair<double, double> getMoves(const StagedOperand &staged) const;
@@ -44,6 +57,7 @@ struct OpTiling {
 
   const Nest &nest;
   llvm::SmallVector<StagedOperand> operands;
+  llvm::SmallVector<Room, 0> otherRooms;
   /// For each loop, its planned range, and the size of a full tile.
   llvm::SmallVector<int64_t> ranges, sizes;
   /// The loops that have several tiles, outermost first.

@@ -52,9 +52,15 @@ bool Residency::isInside(Value view) {
   return pool && pool.getCompute();
 }
 
+bool Residency::isInside(OpOperand &use) {
+  PoolOp pool = wanted.find(use);
+  return pool ? pool == getPoolOf(use.get()) : isInside(use.get());
+}
+
 Residency::Residency(FunctionOpInterface function, const Calls &calls,
                      unsigned poolShare, unsigned tileShare)
-    : function(function), lifetimes(function, calls) {
+    : function(function), lifetimes(function, calls),
+      wanted(function->getParentOfType<ModuleOp>()) {
   auto module = function->getParentOfType<ModuleOp>();
   for (auto pool : module.getOps<PoolOp>()) {
     int64_t budget = std::min(pool.getCapacity().value_or(kAmple), kAmple);
@@ -85,10 +91,13 @@ void Residency::addUse(Operation *op, OpOperand &use) {
   bool isComputed = computesOnBuffers(op);
   double accessed = countRuns(op->getBlock()).count *
                     (isComputed ? bytes : getElementSize(view.getType()));
-  int64_t needed = staging && isComputed && !isInside(view) ? bytes : 0;
+  PoolOp pool = wanted.find(use);
+  bool isStaged = staging && isComputed && (!pool || pool == staging->pool);
+  int64_t needed = isStaged && !isInside(use) ? bytes : 0;
   outside[op] += needed;
   auto add = [&](Tenant &tenant) {
     tenant.use += accessed;
+    tenant.wantsStaging |= isStaged && pool;
     tenant.users.emplace_back(op, needed);
   };
   while (auto interval = root.getDefiningOp<IntervalOp>()) {
@@ -250,6 +259,10 @@ void Residency::fill() {
           !tenant->copied && bank.pool == getPoolOf(tenant->intervals.front());
       if ((tenant->copied && tenant->use <= 0) || !mayMove(*tenant, bank.pool))
         continue;
+      // Any other pool that operands are wanted in is kept for their tiles.
+      if (!isOwn && &bank != staging && bank.pool.getCompute() &&
+          (tenant->wantsStaging || kOperandsAttr.get(bank.pool)))
+        continue;
       auto enter = [&](int sign) {
         occupy(bank, *tenant, sign);
         if (bank.pool.getCompute())
@@ -270,15 +283,21 @@ void Residency::fill() {
     }
 }
 
-std::pair<PoolOp, int64_t> Residency::findRoom(Operation *op) const {
+int64_t Residency::getRoom(Operation *op, PoolOp pool) const {
   Steps steps = lifetimes.getTimeline().get(op);
+  const Bank *bank =
+      llvm::find_if(banks, [&](const Bank &it) { return it.pool == pool; });
+  if (bank == banks.end())
+    return 0;
+  return bank->budget - bank->used.getPeak(steps.begin, steps.end) +
+         (bank == staging ? std::min(outside.lookup(op), tileBytes) : 0);
+}
+
+std::pair<PoolOp, int64_t> Residency::findRoom(Operation *op) const {
   std::pair<PoolOp, int64_t> best = {nullptr, INT64_MIN};
-  for (const Bank &bank : banks) {
-    int64_t room =
-        bank.budget - bank.used.getPeak(steps.begin, steps.end) +
-        (&bank == staging ? std::min(outside.lookup(op), tileBytes) : 0);
-    if (PoolOp(bank.pool).getCompute() && room > best.second)
+  for (const Bank &bank : banks)
+    if (int64_t room = getRoom(op, bank.pool);
+        PoolOp(bank.pool).getCompute() && room > best.second)
       best = {bank.pool, room};
-  }
   return best;
 }

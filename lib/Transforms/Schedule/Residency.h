@@ -6,6 +6,7 @@
 #include "Analysis/Calls.h"
 #include "Analysis/Lifetimes.h"
 #include "Analysis/Memory/LiveBytes.h"
+#include "Dialect/Pools.h"
 #include "memplan/Dialect/MemPlan.h"
 
 namespace memplan::schedule {
@@ -24,9 +25,13 @@ public:
 
   /// Whether ops may touch a view where it is.
   bool isInside(mlir::Value view);
+  /// The same for one operand, which the target may want in a certain pool.
+  bool isInside(mlir::OpOperand &use);
+  PoolOp findWantedPool(mlir::OpOperand &use) const { return wanted.find(use); }
   /// The compute pool with the most bytes left at one of the function's own
   /// ops.
   std::pair<PoolOp, int64_t> findRoom(mlir::Operation *op) const;
+  int64_t getRoom(mlir::Operation *op, PoolOp pool) const;
 
 private:
   struct Bank {
@@ -43,6 +48,8 @@ private:
     int64_t bytes = 0;
     /// The bytes that ops access in it, in one call.
     double use = 0;
+    /// Whether an op wants it in the bank that keeps room for tiles.
+    bool wantsStaging = false;
     /// Those ops, each with its share of the bytes for which it needs tiles.
     llvm::SmallVector<std::pair<mlir::Operation *, int64_t>> users;
   };
@@ -57,6 +64,7 @@ private:
 
   mlir::FunctionOpInterface function;
   Lifetimes lifetimes;
+  OperandPools wanted;
   mlir::SymbolTableCollection symbols;
   llvm::DenseMap<mlir::Attribute, PoolOp> usualPools;
   /// Cheapest first.

@@ -26,7 +26,7 @@ using namespace memplan::schedule;
 namespace {
 class TileLoopBuilder {
 public:
-  TileLoopBuilder(const OpTiling &tiling, PoolOp pool, Value first,
+  TileLoopBuilder(const OpTiling &tiling, ArrayRef<PoolOp> banks, Value first,
                   double runs);
 
   /// Builds what stands inside `depth` of the loops.
@@ -56,7 +56,7 @@ private:
 };
 } // namespace
 
-TileLoopBuilder::TileLoopBuilder(const OpTiling &tiling, PoolOp pool,
+TileLoopBuilder::TileLoopBuilder(const OpTiling &tiling, ArrayRef<PoolOp> banks,
                                  Value first, double runs)
     : tiling(tiling), first(first), runs(runs),
       builder(nest.op->getLoc(), nest.op) {
@@ -72,7 +72,7 @@ TileLoopBuilder::TileLoopBuilder(const OpTiling &tiling, PoolOp pool,
   starts.assign(ranges.size(), getIndex(0));
   for (const StagedOperand &staged : tiling.operands) {
     auto create = [&] {
-      return transfers.createTile(pool, staged.operand->value,
+      return transfers.createTile(banks[staged.bank], staged.operand->value,
                                   tiling.getShape(*staged.operand));
     };
     tiles.push_back(create());
@@ -253,8 +253,8 @@ void TileLoopBuilder::buildLevel(unsigned depth) {
   transfers.waitForAll();
 }
 
-void schedule::buildTileLoops(const OpTiling &tiling, PoolOp pool, Value first,
-                              double runs) {
-  TileLoopBuilder(tiling, pool, first, runs).buildLevel(0);
+void schedule::buildTileLoops(const OpTiling &tiling, ArrayRef<PoolOp> banks,
+                              Value first, double runs) {
+  TileLoopBuilder(tiling, banks, first, runs).buildLevel(0);
   tiling.nest.op->erase();
 }

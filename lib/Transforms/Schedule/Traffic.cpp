@@ -49,8 +49,9 @@ Traffic::Traffic(BlockSteps &blockSteps, const Footprints &footprints,
     for (const BufferEffect &effect : step.effects)
       room.bytes -= isResident(*effect.buffer) ? effect.buffer->bytes : 0;
     room.bytes = std::max(room.bytes, scratchpad.bytes / kTileFraction);
-    OpTiling tiling(*step.nest, [&](Value view) {
-      return isResident(blockSteps.getBuffers().get(view));
+    OpTiling tiling(*step.nest, [&](unsigned, Value view) {
+      return isResident(blockSteps.getBuffers().get(view)) ? std::nullopt
+                                                           : std::optional(0U);
     });
     tilings.choose(tiling, room);
     alone[position] = tiling.getCost(room);

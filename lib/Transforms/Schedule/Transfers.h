@@ -31,8 +31,8 @@ private:
 /// Replaces a nest's op by loops over its tiles, with their transfers. If
 /// `first` is given, the output starts as that number, and is not loaded. Each
 /// transfer happens `runs` times as often as the tiling says.
-void buildTileLoops(const OpTiling &tiling, PoolOp pool, mlir::Value first,
-                    double runs);
+void buildTileLoops(const OpTiling &tiling, llvm::ArrayRef<PoolOp> banks,
+                    mlir::Value first, double runs);
 
 } // namespace memplan::schedule
 

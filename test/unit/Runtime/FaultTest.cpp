@@ -93,7 +93,8 @@ void Session::useModel(const Device &device, TestModel &busy, bool profile) {
   Event done = create([&] { return Event::create(device); });
 
   retry([&] { return context.bindArgument(0, x, {2}); });
-  for (float factor : {2, 3}) {
+  // The first is recorded, the second launched directly, and the third updates.
+  for (float factor : {2, 3, 3}) {
     retry([&] { return context.setScalar(1, factor); });
     retry([&] { return context.run({done.get()}, done.get()); });
   }
