@@ -111,7 +111,7 @@ def bench_free(targets: Targets) -> None:
         figures = f"{ratios[-1]:.3f}", gpu_bytes, f"{free['seconds']:.1f}"
         print_row(model.path.stem, model.stock_best, none_bytes, ours, *figures)
         expect_free(targets, model.path.stem, free, min(model.target_free, none_bytes))
-        expect_free(targets, f"{model.path.stem} for {GPU}", gpu, 1.1 * model.target_free)
+        expect_free(targets, f"{model.path.stem} for {GPU}", gpu, model.target_free)
     targets.expect(print_mean("`free` over stock best", ratios) <= 0.1, "a mean of 0.10")
 
 

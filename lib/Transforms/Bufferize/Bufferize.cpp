@@ -191,6 +191,7 @@ LogicalResult Bufferize::convertToBuffers(ModuleOp module) {
       offerDonations(function);
     }
   cutUpdateChains(module);
+  hideUnevenResults(module);
   // The program's own casts say what it knows.
   DenseSet<Operation *> given;
   module.walk([&](memref::CastOp cast) { given.insert(cast); });

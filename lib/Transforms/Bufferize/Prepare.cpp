@@ -3,8 +3,10 @@
 #include "Transforms/Bufferize/Prepare.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
@@ -93,6 +95,21 @@ void memplan::distinguishElidedConstants(ModuleOp module) {
             DenseResourceElementsAttr::get(
                 value.getType(),
                 resources.insert(("__elided__" + Twine(count++)).str())));
+    }
+  });
+}
+
+void memplan::hideUnevenResults(ModuleOp module) {
+  module.walk([](linalg::LinalgOp op) {
+    OpBuilder builder(op->getContext());
+    builder.setInsertionPointAfter(op);
+    for (OpResult result : op->getResults()) {
+      if (cast<ShapedType>(result.getType()).hasStaticShape() ||
+          op.getIndexingMapMatchingResult(result).isProjectedPermutation())
+        continue;
+      auto same = tensor::CastOp::create(builder, op.getLoc(), result.getType(),
+                                         result);
+      result.replaceAllUsesExcept(same, same);
     }
   });
 }

@@ -15,6 +15,10 @@ mlir::LogicalResult convertGlobals(mlir::ModuleOp module);
 /// are the same attribute, and would be taken for one weight.
 void distinguishElidedConstants(mlir::ModuleOp module);
 
+/// To copy a linalg op's result, upstream takes its sizes from the op's loops,
+/// which is wrong if they walk only part of it. A cast makes it ask the tensor.
+void hideUnevenResults(mlir::ModuleOp module);
+
 } // namespace memplan
 
 #endif // MEMPLAN_TRANSFORMS_BUFFERIZE_PREPARE_H

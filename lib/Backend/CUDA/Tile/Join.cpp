@@ -17,7 +17,7 @@ using namespace memplan::tile;
 
 /// How many launches one may pass, and how many kernels one launch may have.
 static constexpr size_t kMostPassed = 12, kMostParts = 12;
-static constexpr double kMostAddedBytes = 1 << 20;
+static constexpr double kMostAddedBytes = 384 << 10;
 /// Older chips take 4 KiB of parameters.
 static constexpr size_t kMostOperands = 48;
 
