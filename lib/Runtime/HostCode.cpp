@@ -276,11 +276,31 @@ struct WorkspaceQuery : MemPlanHostFrame {
   int64_t bytes = 0;
   std::jmp_buf exit;
 };
+
+/// Stands for any call, and does nothing.
+struct Ignored {
+  template <typename Result, typename... Parameters>
+  using Call = Result (*)(Parameters...);
+
+  template <typename Result, typename... Parameters>
+  constexpr operator Call<Result, Parameters...>() const {
+    return [](Parameters...) { return Result(); };
+  }
+};
 } // namespace
 
-/// Before that, it may only fill in tables, or fail.
+/// Before that, it may fail, and nothing else that it asks for is of use.
 static constexpr MemPlanHostCalls kQueryCalls = {
-    .copy = [](auto...) {},
+    .launch = Ignored(),
+    .copy = Ignored(),
+    .fill = Ignored(),
+    .write = Ignored(),
+    .read = Ignored(),
+    .allocate = Ignored(),
+    .release = Ignored(),
+    .result = Ignored(),
+    .tensorMap = Ignored(),
+    .texture = Ignored(),
     .fail =
         [](MemPlanHostFrame *frame, const char *message, const int64_t *values,
            int64_t count) {
@@ -288,11 +308,16 @@ static constexpr MemPlanHostCalls kQueryCalls = {
           query->outcome = describeFailure(message, values, count);
           std::longjmp(query->exit, 1);
         },
+    .symbol = Ignored(),
+    .parallel = Ignored(),
     .workspace = [](MemPlanHostFrame *frame, int64_t bytes) -> void * {
       auto *query = static_cast<WorkspaceQuery *>(frame);
       query->bytes = bytes;
       std::longjmp(query->exit, 1);
-    }};
+    },
+    .countTransfer = Ignored(),
+    .encodeTensorMap = Ignored(),
+    .print = Ignored()};
 
 Result<int64_t> core::queryWorkspace(const Model &model, size_t entry,
                                      std::span<const int64_t> sizes) {
