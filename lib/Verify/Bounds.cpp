@@ -15,8 +15,14 @@
 using namespace mlir;
 using namespace memplan;
 
+/// Nothing, if it grows with sizes that have no bound.
 static std::optional<int64_t> getSlotBytes(PlaceableOpInterface placed) {
   auto interval = dyn_cast<IntervalOp>(*placed);
+  if (interval && interval.getExtents())
+    if (ScalingAttr scaling =
+            kScalingAttr.get(interval->getParentOfType<FunctionOpInterface>());
+        scaling && scaling.getOpen())
+      return std::nullopt;
   return (interval ? interval.getSlotRequest() : placed.getRequest())
       .size.get();
 }

@@ -63,10 +63,12 @@ static void splitDividedLoops(Nest &nest, AffineExpr subscript) {
   });
 }
 
-/// Whatever is dynamic must be a whole loop over a whole dimension.
-static bool isTameSubscript(const Nest &nest, const Subscript &subscript,
-                            int64_t extent) {
-  return subscript.isZero() || subscript.getPlainLoop() ||
+/// Whatever is dynamic must be a whole loop over a whole dimension. A window
+/// that has one place looks like such a loop, but its dimension may be longer.
+static bool isTameSubscript(const Nest &nest, AffineExpr expr,
+                            const Subscript &subscript, int64_t extent) {
+  return subscript.isZero() ||
+         (isa<AffineDimExpr>(expr) && subscript.getPlainLoop()) ||
          (ShapedType::isStatic(extent) &&
           llvm::all_of(subscript.getLoops(),
                        [&](unsigned loop) { return nest.ranges[loop] > 0; }));
@@ -83,8 +85,8 @@ static LogicalResult readSubscripts(Nest &nest, ArrayRef<AffineMap> maps) {
          llvm::enumerate(maps.consume_front().getResults())) {
       std::optional<Subscript> subscript =
           Subscript::parse(expr, nest.payload.indices, nest.ranges);
-      if (!subscript ||
-          !isTameSubscript(nest, *subscript, operand.getType().getDimSize(dim)))
+      if (!subscript || !isTameSubscript(nest, expr, *subscript,
+                                         operand.getType().getDimSize(dim)))
         return failure();
       operand.subscripts.push_back(std::move(*subscript));
     }
