@@ -14,6 +14,7 @@
 #include "Transforms/Bufferize/Simplify.h"
 #include "Transforms/Bufferize/State.h"
 #include "Transforms/Bufferize/Tosa.h"
+#include "Transforms/Bufferize/Unsigned.h"
 #include "memplan/Dialect/MemPlan.h"
 #include "memplan/Passes/Shrink.h"
 #include "mlir/Conversion/Passes.h"
@@ -231,6 +232,7 @@ LogicalResult Bufferize::bufferize(ModuleOp module) {
              }) &&
       failed(convertTosa(module, [&] { return runPasses(addTosaPasses); })))
     return failure();
+  convertSignCasts(module);
   // What the program itself allocates, it must free. Rewrites keep a location.
   DenseSet<Location> given;
   module.walk([&](memref::AllocOp alloc) { given.insert(alloc.getLoc()); });

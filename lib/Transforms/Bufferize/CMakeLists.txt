@@ -9,6 +9,7 @@ add_memplan_library(MemPlanBufferize
   Simplify.cpp
   State.cpp
   Tosa.cpp
+  Unsigned.cpp
   MLIR LINK
   MemPlanAnalysis
   MemPlanSupport

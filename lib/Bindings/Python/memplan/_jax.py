@@ -5,21 +5,17 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-from jax.interpreters.mlir import make_ir_context
-from jaxlib.mlir import ir, passmanager
+from jax.interpreters.mlir import make_ir_context, module_to_bytecode
+from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
 from memplan._error import Error
 from memplan._program import Program
-
-PIPELINE = (
-    "builtin.module(inline, func.func(chlo-legalize-to-stablehlo), stablehlo-legalize-to-linalg)"
-)
+from memplan._stablehlo import convert_to_linalg
 
 
 def legalize(name: str, module: Any) -> Program:
-    stablehlo.register_stablehlo_passes()
-    passmanager.PassManager.parse(PIPELINE, module.context).run(module.operation)
+    convert_to_linalg(module)
     text = module.operation.get_asm(enable_debug_info=True)
     if left := re.search(r'= "?((?:stablehlo|chlo|mhlo)\.\w+)', text):
         raise Error("unsupported", f"jaxlib cannot convert '{left[1]}' to linalg")
@@ -38,4 +34,5 @@ def convert(function: Callable[..., Any], inputs: Any) -> Program:
         raise Error("bad-usage", "a JAX function needs example inputs")
     arguments = inputs if isinstance(inputs, list | tuple) else (inputs,)
     lowered = jax.jit(function, keep_unused=True).lower(*arguments)
-    return legalize("<jax>", lowered.compiler_ir())
+    # JAX keeps its module, and would run it as we had left it.
+    return convert_stablehlo("<jax>", module_to_bytecode(lowered.compiler_ir()))
