@@ -170,6 +170,8 @@ static bool fitsOriginalOp(const Nest &nest) {
   return llvm::equal(original.getOperands(), nest.getOperands(),
                      [](const NestOperand &lhs, const NestOperand &rhs) {
                        return !lhs.getType() == !rhs.getType() &&
+                              getElementTypeOrSelf(lhs.value) ==
+                                  getElementTypeOrSelf(rhs.value) &&
                               lhs.subscripts == rhs.subscripts;
                      });
 }

@@ -15,6 +15,8 @@ square = table[:6] / 3
 tokens = jnp.array([[1, 9, 1], [-2, 0, 1]])
 labels = jnp.asarray(random.integers(6, size=(10, 1)))
 wild = jnp.array([3, 10, -11, 3, 2**31 - 1])
+extreme = jnp.array([np.nan, np.inf, -np.inf, -1.5, 127.9, 255.5, 2.0**31, 3e9, -3e9])
+pixels = jnp.uint8([0, 127, 128, 255])
 odd = table.at[2, 1].set(np.nan).at[3, :2].set(jnp.array([0.0, -0.0])).at[4, 3].set(-np.inf)
 
 
@@ -52,6 +54,13 @@ CASES = {
     "pool apart": (jax.grad(lambda x: pool(x, (2, 2))), table[:9, :5].round()),
     "sort": (lambda x: (jnp.sort(x, 0), jnp.argsort(x, descending=True)), odd),
     "sort unsigned": (jnp.sort, wild.astype("uint32")),
+    "saturate": (lambda x: [x.astype(it) for it in ("int8", "uint8", "int32", "uint32")], extreme),
+    "unsigned product": (lambda x: jnp.dot(x, x, preferred_element_type="int32"), pixels),
+    "sum of integers": (jnp.cumsum, wild),
+    "checkpoint": (
+        jax.grad(lambda x: jax.checkpoint(lambda it: jnp.sin(it @ it))(x).sum()),
+        square,
+    ),
     "top k": (lambda x: lax.top_k(x, 3), odd),
     "scan": (jax.grad(recur), square, table),
     "while": (double, square),

@@ -2,15 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from jaxlib.mlir import ir, passmanager
 from jaxlib.mlir.dialects import arith, scf, stablehlo
 
-from memplan._error import Error
+from memplan._stablehlo_faults import REWRITES, Rewrites, Values
 
-Values = Sequence[Any]
 PIPELINE = "builtin.module(func.func(chlo-legalize-to-stablehlo), stablehlo-legalize-to-linalg)"
 
 
@@ -246,7 +245,7 @@ def convert_select_and_scatter(op: Any) -> Values:
     return [cast(generate(image.type, gather), op.result.type)]
 
 
-CONVERTERS: dict[str, Callable[[Any], Values | None]] = {
+CONVERTERS: Rewrites = {
     "stablehlo.case": convert_case,
     "stablehlo.if": convert_if,
     "stablehlo.scatter": convert_scatter,
@@ -256,24 +255,18 @@ CONVERTERS: dict[str, Callable[[Any], Values | None]] = {
 }
 
 
-def hide_strides(op: Any) -> None:
-    """jaxlib's conversion breaks ties unlike XLA, but it leaves windows that overlap to us."""
-    if op.window_dimensions is None or op.window_strides is None or any(op.padding or ()):
-        raise Error("unsupported", f"'{op.name}' needs a window, strides, and no padding")
-    op.attributes["strides"] = op.window_strides
-    op.window_strides = ir.DenseI64ArrayAttr.get([0] * len(op.window_strides))
-
-
-def replace(module: Any, converters: dict[str, Callable[[Any], Values | None]]) -> None:
+def replace(module: Any, converters: Rewrites) -> None:
     found: list[Any] = []
 
     def collect(op: Any) -> Any:
-        if op.name in converters and all(it.type.has_static_shape for it in op.operands):
+        if op.name in converters:
             found.append(op.opview)
         return ir.WalkResult.ADVANCE
 
     module.operation.walk(collect)
     for op in found:
+        if not all(it.type.has_static_shape for it in op.operands):
+            raise Error("unsupported", f"'{op.name}' must have static shapes")
         with module.context, op.location, ir.InsertionPoint(op):
             results = converters[op.name](op)
         if results is not None:
@@ -283,7 +276,7 @@ def replace(module: Any, converters: dict[str, Callable[[Any], Values | None]]) 
 
 
 def convert_to_linalg(module: Any) -> None:
-    replace(module, {"stablehlo.select_and_scatter": hide_strides})
+    replace(module, REWRITES)
     stablehlo.register_stablehlo_passes()
     passes = passmanager.PassManager.parse(PIPELINE, module.context)
     passes.enable_verifier(False)
