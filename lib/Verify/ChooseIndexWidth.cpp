@@ -24,6 +24,7 @@ struct ChooseIndexWidth
       if (!kernel.isKernel() || kernel->hasAttr(kIndexBitsAttr))
         return;
       std::optional<WideIndex> wide = widths.findWideIndex(kernel);
+      numWide += wide.has_value();
       if (wide && explain)
         emitRemark(wide->loc) << "kernel @" << kernel.getName()
                               << " has 64-bit indices: " << wide->reason;

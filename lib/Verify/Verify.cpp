@@ -125,8 +125,10 @@ struct Verify : memplan::impl::VerifyPassBase<Verify> {
     verdict &= checkRanges(getOperation(), capacity, facts);
     verdict &= checkKernels(getOperation(), facts);
     verdict &= checkFunctions(getOperation(), facts);
-    if (failed(verdict))
+    if (failed(verdict)) {
+      ++numRefused;
       signalPassFailure();
+    }
     markAllAnalysesPreserved();
   }
 };

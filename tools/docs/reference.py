@@ -13,7 +13,9 @@ NOTICE = "<!-- Generated from include/memplan by `tools/dev docs`. Edit the .td 
 PASSES_INTRODUCTION = """# Passes
 
 Each pass runs alone in `memplan-opt`, as `--memplan-assign="effort=max"`, and in stock `mlir-opt`
-through `--pass-pipeline`. [Embedding](embedding.md) describes the pipelines that they make up.
+through `--pass-pipeline`. [Embedding](embedding.md) describes the pipelines that they make up. The
+examples run in docs/examples. `--mlir-pass-statistics` prints the statistics, with an MLIR that was
+built with assertions.
 """
 OMITTED = re.compile(
     # What is meant for the generator of MLIR's web site.

@@ -12,6 +12,12 @@ def AddScratchPass : Pass<"memplan-add-scratch", "::mlir::ModuleOp"> {
     constant, each thread copies a panel of it to an interval first, in f32 and
     in the order of reading. A product gets that interval only if one thread's
     part adds at most a 24th to the function's peak.
+
+    ```console
+    $ memplan-opt transformer.mlir --memplan-bufferize --memplan-import \
+        --memplan-shrink=back-end=cpu --memplan-add-scratch
+    memplan.interval @workspace ... label = "packed panels"}
+    ```
   }];
   let options = [
     Option<"threads", "threads", "unsigned", "1", "The most threads">,

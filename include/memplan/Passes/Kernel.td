@@ -15,7 +15,15 @@ def ImportWorkgroupPass : Pass<"memplan-import-workgroup", "::mlir::ModuleOp"> {
 
     Threads that have parted ways cannot meet at a barrier. So where divergent
     code uses two buffers that could share bytes, the smaller is `pinned`.
+
+    ```console
+    $ memplan-opt transpose.mlir --memplan-import-workgroup
+    memplan.local @shared : memref<32x32xf32, ...
+    ```
   }];
+  let statistics = [
+    Statistic<"numKernels", "kernels", "Kernels that were searched">,
+  ];
   let dependentDialects = [
     "::memplan::MemPlanDialect", "::mlir::scf::SCFDialect"
   ];
@@ -29,7 +37,29 @@ def InsertBarriersPass : Pass<"memplan-insert-barriers", "::mlir::ModuleOp"> {
     `gpu.barrier` where there is none: as late as it can, but outside divergent
     code, and outside any loop that does not need it on each trip. No barrier
     that it adds can be left out.
+
+    <!-- file: reuse.mlir -->
+    ```mlir
+    !tile = memref<32xf32, #gpu.address_space<workgroup>>
+    gpu.module @kernels {
+      gpu.func @reuse(%x: f32, %i: index) workgroup(%a: !tile, %b: !tile) kernel {
+        memref.store %x, %a[%i] : !tile
+        memref.store %x, %b[%i] : !tile
+        gpu.return
+      }
+    }
+    ```
+
+    ```console
+    $ memplan-opt reuse.mlir --memplan-import-workgroup --memplan-assign --memplan-insert-barriers
+    memref.store
+    gpu.barrier
+    memref.store
+    ```
   }];
+  let statistics = [
+    Statistic<"numBarriers", "barriers", "Barriers that were added">,
+  ];
   let dependentDialects = ["::mlir::gpu::GPUDialect"];
 }
 

@@ -13,6 +13,25 @@ def InlineCallsPass : Pass<"memplan-inline-calls", "::mlir::ModuleOp"> {
     buffer, or sizes one by arguments whose bounds only a caller knows, nor a
     call that may run beside another, so those calls are inlined. Recursive
     calls stay as they are.
+
+    <!-- file: call.mlir -->
+    ```mlir
+    func.func private @make() -> memref<8xf32> {
+      %made = memref.alloc() : memref<8xf32>
+      return %made : memref<8xf32>
+    }
+    func.func @main(%x: memref<8xf32>) {
+      %a = call @make() : () -> memref<8xf32>
+      memref.copy %x, %a : memref<8xf32> to memref<8xf32>
+      return
+    }
+    ```
+
+    ```console
+    $ memplan-opt call.mlir --memplan-inline-calls
+    func.func @main(...
+    memref.alloc
+    ```
   }];
   let options = [
     Option<"all", "all", "bool", "false",
@@ -31,6 +50,19 @@ def CheckShapesPass : Pass<"memplan-check-shapes", "::mlir::ModuleOp"> {
     Covers the loops of linalg ops, copies, casts and expansions. A condition
     that cannot be proven fails with `shape-mismatch` at run time: on entry, if
     it follows from the arguments and its op surely runs.
+
+    <!-- file: sizes.mlir -->
+    ```mlir
+    func.func @main(%x: memref<?xf32>, %y: memref<?xf32>) {
+      memref.copy %x, %y : memref<?xf32> to memref<?xf32>
+      return
+    }
+    ```
+
+    ```console
+    $ memplan-opt sizes.mlir --memplan-check-shapes
+    cf.assert ... "[shape-mismatch] ...
+    ```
   }];
   let statistics = [
     Statistic<"numChecks", "checks", "Assertions that were added">,
@@ -53,6 +85,11 @@ def ImportPass : Pass<"memplan-import", "::mlir::ModuleOp"> {
     A function's results stay allocations. So does any other buffer that is not
     known to be safe, with a remark and the reason in `memplan.unplanned`. If
     `memplan-bufferize` made it, it is freed after its last use.
+
+    ```console
+    $ memplan-opt chain.mlir --memplan-import
+    %0 = memplan.interval @workspace : memref<1024xf32>
+    ```
   }];
   let options = [
     Option<"requirePlanned", "require-planned", "bool", "false",
@@ -88,6 +125,12 @@ def AssignPass : Pass<"memplan-assign", "::mlir::ModuleOp"> {
     offset that is already there is kept. Every range is checked by the range
     rule; if one is refused, the best placement found is still written, so that
     a report can show it.
+
+    ```console
+    $ memplan-opt chain.mlir --memplan-import --memplan-assign
+    memplan.summary @workspace for @main {... optimal, peak = 8192 : i64}
+    %1 = memplan.interval @workspace at 4096 ...
+    ```
   }];
   let options = [
     Option<"effort", "effort", "::memplan::Effort",
@@ -112,6 +155,15 @@ def AssignPass : Pass<"memplan-assign", "::mlir::ModuleOp"> {
 
 def PrintLifetimesPass : Pass<"memplan-print-lifetimes", "::mlir::ModuleOp"> {
   let summary = "Gives each buffer's lifetime in a remark, and changes nothing";
+  let description = [{
+    ```console
+    $ memplan-opt chain.mlir --memplan-print-lifetimes -o /dev/null
+    chain.mlir:5:8: remark: live [3, 14)
+    ```
+  }];
+  let statistics = [
+    Statistic<"numBuffers", "buffers", "Buffers that were found">,
+  ];
 }
 
 #endif // MEMPLAN_PASSES_PLAN_TD

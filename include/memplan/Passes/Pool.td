@@ -15,6 +15,12 @@ def DeclarePoolsPass : Pass<"memplan-declare-pools", "::mlir::ModuleOp"> {
 
     A global pool has no capacity, so one that an earlier stage left in its
     summary is dropped, with a warning.
+
+    ```console
+    $ memplan-opt chain.mlir --memplan-declare-pools=target=sm_90
+    memplan.pool @workspace granule 16
+    memplan.pool @shared ... capacity 232448
+    ```
   }];
   let options = [
     Option<"target", "target", "std::string", "\"cpu\"",
@@ -25,6 +31,9 @@ def DeclarePoolsPass : Pass<"memplan-declare-pools", "::mlir::ModuleOp"> {
            "The address of the workspace's first byte">,
     Option<"granule", "granule", "std::string", "\"\"",
            "The unit that the workspace's sizes are rounded to">,
+  ];
+  let statistics = [
+    Statistic<"numPools", "pools", "Pools after declaring">,
   ];
   let dependentDialects = [
     "::memplan::MemPlanDialect", "::mlir::gpu::GPUDialect"
@@ -42,10 +51,20 @@ def AppendPass : Pass<"memplan-append", "::mlir::ModuleOp"> {
     Storage that does not fit its local pool spills to the workspace, with a
     remark, and reaches its kernels as an argument. It cannot spill if a use
     depends on its memory space, or if it is shared memory that is written.
+
+    ```console
+    $ (cat chain.mlir; echo 'memplan.pool @workspace' \
+        'memplan.appended @table in @workspace : memref<24xi8>') |
+        memplan-opt --memplan-import --memplan-assign --memplan-append
+    memplan.appended @table in @workspace at 8192 : memref<24xi8>
+    ```
   }];
   let options = [
     Option<"capacity", "capacity", "int64_t", "::memplan::kMaxBytes",
            "The most bytes that the deployment has for a workspace">,
+  ];
+  let statistics = [
+    Statistic<"numAppended", "appended", "Storage that had no offset">,
   ];
   let dependentDialects = ["::memplan::MemPlanDialect"];
 }

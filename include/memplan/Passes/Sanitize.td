@@ -22,10 +22,18 @@ def SanitizePass : Pass<"memplan-sanitize", "::mlir::ModuleOp"> {
 
     A kernel, a parallel loop and an asynchronous region each count as one
     access. The simulator checks the accesses inside a kernel.
+
+    ```console
+    $ memplan-opt chain.mlir --memplan-import --memplan-assign --memplan-sanitize
+    cf.assert ... "[live-overlap] 'linalg.add' at chain.mlir:8:3 uses buffer ...
+    ```
   }];
   let options = [
     Option<"redZone", "red-zone", "int64_t", "0",
            "The bytes that memplan-assign left unused after each interval">,
+  ];
+  let statistics = [
+    Statistic<"numBuffers", "buffers", "Buffers that are followed">,
   ];
   let dependentDialects = [
     "::memplan::MemPlanDialect", "::mlir::affine::AffineDialect",
@@ -47,7 +55,15 @@ def ReviewKernelsPass : Pass<"memplan-review-kernels", "::mlir::ModuleOp"> {
     | `strided-access` | a global access moves at least twice the sectors that its bytes need |
     | `divergent-constant` | lanes read constant memory at different addresses |
     | `local-array` | a private array has an index that unrolling cannot make constant |
+
+    ```console
+    $ memplan-opt transpose.mlir --memplan-review-kernels -o /dev/null
+    remark: [bank-conflict] a warp wants 32 words from one bank ...
+    ```
   }];
+  let statistics = [
+    Statistic<"numKernels", "kernels", "Kernel functions that were reviewed">,
+  ];
 }
 
 #endif // MEMPLAN_PASSES_SANITIZE_TD

@@ -14,6 +14,11 @@ def SchedulePass : Pass<"memplan-schedule", "::mlir::ModuleOp"> {
 
     This pass and `memplan-expand` together are the technique `tile` of
     `memplan-shrink`. Run them apart to see the schedules, or to change them.
+
+    ```console
+    $ memplan-opt mlp.mlir --memplan-bufferize --memplan-import --memplan-schedule
+    memplan.group 0 schedule(#memplan.loop<along = 2, tile = 32>) {
+    ```
   }];
   let options = [
     Option<"backEnd", "back-end", "::memplan::BackEnd",
@@ -37,6 +42,12 @@ def ExpandPass : Pass<"memplan-expand", "::mlir::ModuleOp"> {
     keep their shapes. A group that cannot run as its schedule says is an error.
     Groups with a `#memplan.block` stay for the CPU's back end; for any other,
     their ops are put back in their place.
+
+    ```console
+    $ memplan-opt mlp.mlir --memplan-bufferize --memplan-import --memplan-schedule --memplan-expand
+    scf.for ...
+      ... = memplan.interval @workspace ... : memref<32x32xf32>
+    ```
   }];
   let options = [
     Option<"backEnd", "back-end", "::memplan::BackEnd",
@@ -63,6 +74,18 @@ def FillPoolsPass : Pass<"memplan-fill-pools", "::mlir::ModuleOp"> {
     tiles, along any of its loops, with the sizes and the order that move least.
     `memplan.dma_start` brings each tile in or out, and the innermost loop takes
     the next while it computes on the last, if there is room for both.
+
+    <!-- file: chip.json -->
+    ```json
+    {"pools": [ {"name": "dram"}, {"name": "sram", "space": 1, "capacity": "2KiB"} ],
+     "compute": ["sram"]}
+    ```
+
+    ```console
+    $ memplan-opt chain.mlir --memplan-declare-pools=target=chip.json --memplan-import --memplan-fill-pools
+    memplan.interval @sram {label = "tile"} ...
+    memplan.dma_start ...
+    ```
   }];
   let options = [
     Option<"poolShare", "pool-share", "unsigned", "100",

@@ -12,12 +12,21 @@ def BufferizePass : Pass<"memplan-bufferize", "::mlir::ModuleOp"> {
     identity layouts at function boundaries. A module with no tensors is left
     as it is. A public function writes to a tensor argument only if that is
     `memplan.donated`; a result may then be that argument's buffer.
+
+    ```console
+    $ memplan-opt mlp.mlir --memplan-bufferize
+    func.func @mlp(%arg0: memref<32x64xf32>, ...
+    memref.alloc() {... memplan.temporary} : memref<32x128xf32>
+    ```
   }];
   let options = [
     ListOption<"donate", "donate", "unsigned",
                "Marks these arguments of the entry as donated">,
     Option<"entry", "entry", "std::string", "\"\"",
            "The function that `donate` means; by default, the only public one">,
+  ];
+  let statistics = [
+    Statistic<"numTemporaries", "temporaries", "Allocations that were made">,
   ];
 }
 
@@ -47,6 +56,12 @@ def ShrinkPass : Pass<"memplan-shrink", "::mlir::ModuleOp"> {
 
     What each saved, and the arithmetic that it added, is recorded in the
     function's `memplan.shrink` attribute.
+
+    ```console
+    $ memplan-opt chain.mlir --memplan-import --memplan-shrink
+    linalg.exp ins(%arg0 : ...) outs(%arg1 : ...
+    linalg.add ins(%arg1, %arg0 : ...) outs(%arg1 : ...
+    ```
   }];
   let options = [
     Option<"level", "level", "::memplan::ShrinkLevel",
@@ -65,6 +80,9 @@ def ShrinkPass : Pass<"memplan-shrink", "::mlir::ModuleOp"> {
     Option<"backEnd", "back-end", "::memplan::BackEnd",
            "::memplan::BackEnd::User", "Who makes code of the result",
            "::memplan::getBackEndValues()">,
+  ];
+  let statistics = [
+    Statistic<"numFunctions", "functions", "Functions that could shrink">,
   ];
   let dependentDialects = [
     "::memplan::MemPlanDialect", "::mlir::affine::AffineDialect",

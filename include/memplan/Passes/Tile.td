@@ -29,6 +29,11 @@ def TilePass : Pass<"memplan-tile", "::mlir::ModuleOp"> {
     | `memplan.kernel` | a kernel | its `family` and `tile` |
     | `memplan.placements` | a kernel | each `operand`'s `memory`, and the `reason` |
     | `memplan.can_shrink` | a kernel | a smaller tile remains to be tried |
+
+    ```console
+    $ memplan-opt chain.mlir --memplan-declare-pools=target=sm_90 --memplan-import --memplan-tile
+    gpu.launch_func @kernels::@map_1024 ...
+    ```
   }];
   let options = [
     Option<"fuse", "fuse", "bool", "true",
@@ -39,6 +44,9 @@ def TilePass : Pass<"memplan-tile", "::mlir::ModuleOp"> {
            "Let tensor cores round the factors of f32 products">,
     Option<"tuning", "tuning", "std::string", "",
            "A JSON file of the tiles that were measured to be fastest">,
+  ];
+  let statistics = [
+    Statistic<"numFunctions", "functions", "Functions whose ops became kernels">,
   ];
   let dependentDialects = [
     "::memplan::MemPlanDialect", "::mlir::NVVM::NVVMDialect",

@@ -25,11 +25,20 @@ def ConvertToMemRefPass : Pass<"convert-memplan-to-memref", "::mlir::ModuleOp"> 
 
     A kernel's shared pool becomes one workgroup attribution. A pool that holds
     only constants becomes one global.
+
+    ```console
+    $ memplan-opt chain.mlir --memplan-import --memplan-assign --convert-memplan-to-memref
+    %alloc = memref.alloc() ... : memref<8192xi8>
+    memref.view %alloc[%c4096][] : memref<8192xi8> to memref<1024xf32>
+    ```
   }];
   let options = [
     Option<"workspace", "workspace", "::memplan::WorkspaceMode",
            "::memplan::WorkspaceMode::Alloc", "Where an entry's arena comes from",
            "::memplan::getWorkspaceValues()">,
+  ];
+  let statistics = [
+    Statistic<"numPools", "pools", "Pools that were lowered">,
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",

@@ -19,10 +19,19 @@ def VerifyPass : Pass<"memplan-verify", "::mlir::ModuleOp"> {
     between is `missing-barrier`.
 
     It changes nothing, and shares only the range rule with assignment.
+
+    ```console
+    $ memplan-opt chain.mlir --memplan-import --memplan-assign | sed 's/at 4096/at 0/' |
+        memplan-opt --memplan-verify
+    error: [live-overlap] buffer memref<1024xf32> at [0, 4096) of pool @workspace is still needed here, ...
+    ```
   }];
   let options = [
     Option<"capacity", "capacity", "int64_t", "::memplan::kMaxBytes",
            "The most bytes that the deployment has for a workspace">,
+  ];
+  let statistics = [
+    Statistic<"numRefused", "refused", "Modules that were refused">,
   ];
 }
 
@@ -34,10 +43,18 @@ def ChooseIndexWidthPass
     buffer spans less than 2 GiB and every index, given the kernel's launches,
     is a signed 32-bit number. Otherwise it is 64. This is no choice of the
     planner: it is the proof that `memplan-verify` asks of a width that is given.
+
+    ```console
+    $ memplan-opt transpose.mlir --memplan-choose-index-width
+    memplan.index_bits = 32
+    ```
   }];
   let options = [
     Option<"explain", "explain", "bool", "false",
            "Say in a remark why a kernel gets 64 bits">,
+  ];
+  let statistics = [
+    Statistic<"numWide", "wide", "Kernels that got 64 bits">,
   ];
 }
 

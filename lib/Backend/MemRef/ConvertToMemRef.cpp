@@ -334,5 +334,6 @@ void ConvertToMemRefPass::runOnOperation() {
   if (failed(supplier.supplyAll()) ||
       failed(lowerToArenas(module, getArena, scaled)))
     return signalPassFailure();
+  numPools += llvm::range_size(module.getOps<PoolOp>());
   module.walk(eraseDialect);
 }

@@ -240,8 +240,10 @@ LogicalResult Bufferize::bufferize(ModuleOp module) {
     return failure();
   simplify(module);
   module.walk([&](memref::AllocOp alloc) {
-    if (!given.contains(alloc.getLoc()))
-      kTemporaryAttr.set(alloc);
+    if (given.contains(alloc.getLoc()))
+      return;
+    kTemporaryAttr.set(alloc);
+    ++numTemporaries;
   });
   return success();
 }

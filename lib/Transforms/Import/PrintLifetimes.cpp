@@ -35,8 +35,10 @@ struct PrintLifetimesPass
       for (Value value : lifetimes.getFlow().getNodes().keys())
         if (Operation *op = value.getDefiningOp();
             op && op->getNumRegions() == 0 &&
-            hasEffect<MemoryEffects::Allocate>(op, value))
+            hasEffect<MemoryEffects::Allocate>(op, value)) {
           printLifetime(value, lifetimes.get(value));
+          ++numBuffers;
+        }
     }
     markAllAnalysesPreserved();
   }

@@ -47,6 +47,7 @@ struct Append : memplan::impl::AppendPassBase<Append> {
     Appender appender(getOperation(), capacity);
     if (appender.getUnplaced().empty())
       return markAllAnalysesPreserved();
+    numAppended += appender.getUnplaced().size();
     for (PlaceableOpInterface storage : appender.getUnplaced())
       if (failed(appender.place(storage)))
         signalPassFailure();

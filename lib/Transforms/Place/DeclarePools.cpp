@@ -109,6 +109,7 @@ struct DeclarePools : memplan::impl::DeclarePoolsPassBase<DeclarePools> {
       return signalPassFailure();
     }
     declareMissingPools(module, *loaded);
+    numPools += llvm::range_size(module.getOps<PoolOp>());
     if (failed(configureWorkspace(findPool(module), *loaded)))
       return signalPassFailure();
     kTargetAttr.set(module, describeTarget(&getContext(), *loaded));

@@ -204,6 +204,7 @@ struct ReviewKernelsPass
         block = getBlockSize(getAsIndexOpFoldResult(
             &getContext(), llvm::to_vector_of<int64_t>(*known)));
       reviewKernel(op, block);
+      ++numKernels;
     });
     markAllAnalysesPreserved();
   }

@@ -284,6 +284,7 @@ struct SanitizePass : memplan::impl::SanitizePassBase<SanitizePass> {
             << tracking.getRowCount() - 1;
         return signalPassFailure();
       }
+      numBuffers += tracking.getBuffers().size();
       if (!tracking.getBuffers().empty())
         Sanitizer(function, tracking, redZone).run();
     }

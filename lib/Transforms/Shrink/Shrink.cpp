@@ -195,6 +195,7 @@ void Shrink::runOnOperation() {
   SymbolTableCollection symbols;
   DenseSet<Operation *> globals = findUsedGlobals(module, symbols);
   shrinkAll(functions, symbols);
+  numFunctions += functions.size();
   // Fused groups are made block by block, and all numbered here.
   int64_t id = GroupOp::getFreeId(module);
   module.walk([&](GroupOp group) {

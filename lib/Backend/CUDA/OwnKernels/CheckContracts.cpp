@@ -244,6 +244,7 @@ struct CheckContractsPass
     bool agrees = true;
     ArgumentAccessAnalysis analysis(module);
     module.walk([&](gpu::GPUFuncOp kernel) {
+      ++numKernels;
       std::optional<std::string> path = getSourcePath(kernel);
       agrees &= succeeded(path ? checkSource(kernel, *path)
                                : checkBody(kernel, analysis));

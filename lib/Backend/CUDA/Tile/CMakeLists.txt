@@ -20,9 +20,11 @@ add_memplan_library(MemPlanTile
   Kernels/Map.cpp
   Kernels/Reduction.cpp
   Kernels/Rows.cpp
+  Kernels/Serial.cpp
   Kernels/Team.cpp
   Kernels/Transpose.cpp
   Kernels/Window.cpp
+  Kernels/WindowTile.cpp
   Loops/Dependence.cpp
   Loops/LoopNest.cpp
   Loops/Normalize.cpp

@@ -53,6 +53,7 @@ constexpr Family kFamilies[] = {
     {matchWindow, emitWindow, Chain::Fusion::Outer, admitsWindow},
     {matchRows, emitRows, Chain::Fusion::Rows, admitsRows},
     {matchReduction, emitReduction},
+    {matchSearch, emitSearch},
     {matchSerial, emitSerial},
 };
 
@@ -210,9 +211,12 @@ void TilePass::runOnOperation() {
     emitError(module.getLoc()) << toString(std::move(error));
     return signalPassFailure();
   }
-  for (func::FuncOp function : module.getOps<func::FuncOp>())
-    if (!function.isExternal() &&
-        failed(FunctionTiler(*program, fuse).tileFunction(function, capacity)))
+  for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    if (failed(FunctionTiler(*program, fuse).tileFunction(function, capacity)))
       return signalPassFailure();
+    ++numFunctions;
+  }
   program->finish();
 }

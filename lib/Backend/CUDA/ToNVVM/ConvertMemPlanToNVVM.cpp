@@ -146,7 +146,8 @@ struct ConvertMemPlanToNVVMPass
       return runPipeline(pm, op);
     };
     if (failed(convertToNVVM(module, *target, entry, run)))
-      signalPassFailure();
+      return signalPassFailure();
+    numModules += llvm::range_size(module.getOps<gpu::GPUModuleOp>());
   }
 };
 } // namespace

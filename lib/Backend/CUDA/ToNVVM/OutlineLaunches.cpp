@@ -71,11 +71,12 @@ struct OutlineLaunchesPass
     module.walk(expandAllReduce);
   }
 
-  static void outlineAll(ModuleOp module) {
+  void outlineAll(ModuleOp module) {
     SmallVector<gpu::LaunchOp> launches = collectHostOps<gpu::LaunchOp>(module);
     if (launches.empty())
       return;
 
+    numKernels += launches.size();
     auto builder = OpBuilder::atBlockEnd(module.getBody());
     module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                     builder.getUnitAttr());

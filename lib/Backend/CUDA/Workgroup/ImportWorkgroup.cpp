@@ -260,6 +260,7 @@ struct ImportWorkgroup
       if (!isKernel(op))
         return;
       hasKernels = true;
+      ++numKernels;
       importKernel(op);
     });
     if (!hasKernels)

@@ -30,7 +30,8 @@ public:
   BarrierPlacer(Operation *kernel, const LocalSet &buffers,
                 const BufferFlow &flow);
 
-  void run();
+  /// Returns how many it added.
+  unsigned run();
 
 private:
   bool collide(Operation *earlier, Operation *later) const;
@@ -167,7 +168,7 @@ Operation *BarrierPlacer::chooseSite(Operation *use) const {
   return site;
 }
 
-void BarrierPlacer::run() {
+unsigned BarrierPlacer::run() {
   SmallVector<Operation *> sites;
   SmallVector<Operation *> covered;
   for (Operation *use : steps) {
@@ -188,6 +189,7 @@ void BarrierPlacer::run() {
     OpBuilder builder(site);
     gpu::BarrierOp::create(builder, site->getLoc());
   }
+  return added.size();
 }
 
 namespace {
@@ -204,7 +206,7 @@ struct InsertBarriers : memplan::impl::InsertBarriersPassBase<InsertBarriers> {
           calls.emplace(getOperation());
         if (!flow)
           flow.emplace(function, *calls);
-        BarrierPlacer(kernel, reused, *flow).run();
+        numBarriers += BarrierPlacer(kernel, reused, *flow).run();
       }
     }
     if (!calls)

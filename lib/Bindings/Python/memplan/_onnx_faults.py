@@ -36,7 +36,7 @@ class Node:
         return index < len(self.proto.input) and bool(self.proto.input[index])
 
     def type(self, index: int) -> str:
-        return self.graph.types.get(self.proto.input[index], ("", []))[0]
+        return str(self.graph.types.get(self.proto.input[index], ("", []))[0])
 
     def shape(self, index: int) -> list[int]:
         return self.graph.types.get(self.proto.input[index], ("", []))[1]

@@ -78,7 +78,7 @@ func.func @main(%x: memref<65537x8x8xi8>, %y: memref<65537x8x8xi8>) {
 
 //--- argmax.mlir
 // The first of equal maxima wins, wherever in the row they are.
-// ARGMAX: "family": "serial"
+// ARGMAX: "family": "search"
 func.func @main(%x: memref<5x700xi8>, %top: memref<5xi8>, %at: memref<5xi64>) {
   linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>,
                                    affine_map<(i, j) -> (i)>],

@@ -54,9 +54,19 @@ bool matchRows(Stage &stage);
 bool admitsRows(const Job &job);
 mlir::LogicalResult emitRows(const Job &job);
 
+/// An op that chooses among a row's elements in order, such as an argmax.
+bool matchSearch(Stage &stage);
+mlir::LogicalResult emitSearch(const Job &job);
+
 /// Any op at all: each thread runs the serial loops in order.
 bool matchSerial(Stage &stage);
 mlir::LogicalResult emitSerial(const Job &job);
+
+/// Whether the widest input is contiguous along the serial axis.
+bool hasContiguousRows(const Stage &stage);
+
+/// The threads of a block, where the kernel needs `threads` in all.
+int64_t chooseBlockSize(int64_t threads);
 
 /// The name of a kernel for `stage`, from the extents of its axes.
 std::string nameKernel(llvm::StringRef family, const Stage &stage);

@@ -1,4 +1,4 @@
-//===- Map.cpp - Kernels in which threads work alone ----------------------===//
+//===- Map.cpp - Kernels in which each element is apart -------------------===//
 
 #include "Backend/CUDA/Tile/Kernels/Families.h"
 
@@ -48,8 +48,7 @@ void tile::useConstantMemory(Kernel &kernel, const Chain &chain, unsigned axis,
   }
 }
 
-/// The threads of a block, where the kernel needs `threads` in all.
-static int64_t chooseBlockSize(int64_t threads) {
+int64_t tile::chooseBlockSize(int64_t threads) {
   return llvm::alignTo(std::min(threads, kMapThreads), kWarpThreads);
 }
 
@@ -106,64 +105,5 @@ LogicalResult tile::emitMap(const Job &job) {
         });
   }
   kernel.launch(extent.ceilDiv(tile));
-  return success();
-}
-
-bool tile::matchSerial(Stage &stage) {
-  stage.axes = {stage.parallelLoops, stage.serialLoops};
-  return true;
-}
-
-/// Runs the chain for one index of the parallel axis, with the anchor's outputs
-/// in registers.
-static void runInRegisters(Kernel &kernel, const Chain &chain, Index index) {
-  const Stage &stage = chain.getAnchor();
-  Evaluator outer(kernel, chain, {{index, 0}});
-  outer.run(chain.getPrologue());
-  auto collect = [&](Evaluator &evaluator) {
-    return Values(llvm::map_range(stage.getOutputs(), [&](const Access &it) {
-      return evaluator.read(stage, it).front();
-    }));
-  };
-  auto distribute = [&](Evaluator &evaluator, const Values &values) {
-    for (auto [output, value] : llvm::zip(stage.getOutputs(), values))
-      evaluator.bind(output, {value});
-  };
-  Index trips = getExtent(kernel, stage, stage.axes[1]);
-  distribute(outer, kernel.carry(0, trips, 1, collect(outer),
-                                 [&](Index trip, const Values &values) {
-                                   Evaluator inner(kernel, chain,
-                                                   {{index, trip}});
-                                   distribute(inner, values);
-                                   inner.run(stage);
-                                   return collect(inner);
-                                 }));
-  outer.run(chain.getEpilogue());
-  outer.store();
-}
-
-LogicalResult tile::emitSerial(const Job &job) {
-  const Chain &chain = job.chain;
-  const Stage &stage = chain.getAnchor();
-  int64_t threads = chooseBlockSize(stage.estimateExtent(stage.axes[0]));
-  Kernel kernel(job.program, getPosition(chain), getLocation(chain),
-                nameKernel("serial", stage), threads);
-  kernel.describe("serial", "one output a thread, as the trips must keep their "
-                            "order");
-  useConstantMemory(kernel, chain, 0, kWarpThreads);
-
-  Index extent = getExtent(kernel, stage, stage.axes[0]);
-  Index index = kernel.getBlock() * threads + kernel.getThread();
-  kernel.when(kernel.isInside(index, extent, threads), [&] {
-    if (stage.hasStillOutputs())
-      return runInRegisters(kernel, chain, index);
-    Index trips = getExtent(kernel, stage, stage.axes[1]);
-    kernel.repeat(0, trips, 1, [&](Index trip) {
-      Evaluator evaluator(kernel, chain, {{index, trip}});
-      evaluator.run(stage);
-      evaluator.store();
-    });
-  });
-  kernel.launch(extent.ceilDiv(threads));
   return success();
 }

@@ -57,7 +57,7 @@ struct ReductionPass {
 
 } // namespace
 
-static bool hasContiguousRows(const Stage &stage) {
+bool tile::hasContiguousRows(const Stage &stage) {
   const Access *input = stage.getWidestInput();
   if (!input || stage.axes[0].empty())
     return true;

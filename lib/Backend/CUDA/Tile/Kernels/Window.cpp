@@ -15,6 +15,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "Backend/CUDA/Tile/Kernels/WindowTile.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -45,12 +46,15 @@ public:
 
 private:
   void chooseSides();
-  SmallVector<Index> getFootprint() const;
+  WindowTile getTile() const;
   int64_t countThreads() const;
   SharedArray getArray() const;
   SharedArray getResultArray() const;
   /// The index in each dimension of the input, given one for each loop.
   SmallVector<Index> subscript(ArrayRef<Index> loops) const;
+  bool computesInterleaved() const {
+    return stripAxis + 1 == sides.size() && !regroups;
+  }
   SmallVector<Index> place(int64_t strip, bool isInterleaved) const;
   GuardedStrip locate(Kernel &kernel, ArrayRef<Index> place,
                       bool clamped) const;
@@ -77,6 +81,8 @@ private:
   /// Along the last axis, strips are stored interleaved with other threads', to
   /// coalesce. This says that they are computed as neighbours all the same.
   bool regroups = false;
+  /// Elements lie this far apart in the tile, so that no two reads share a word.
+  int64_t spacing = 1;
 
   /// The thread's index along each axis, and the block's first for each loop.
   SmallVector<Index> thread, origin;
@@ -142,7 +148,9 @@ void WindowKernel::chooseSides() {
   while (!slides(stage, input, loops[stripAxis]))
     ++stripAxis;
   // An odd number of neighbours puts each thread of a warp in its own bank.
-  regroups = stripAxis == last && stage.getExtent(stage.serialLoops) >= 8;
+  regroups = stripAxis == last && stage.getExtent(stage.serialLoops) >= 8 &&
+             stage.estimateExtent(loops[last]) >= 3 * kWarpThreads;
+  spacing = std::max<int64_t>(4 / (getElementSize(input.getType()) * width), 1);
   int64_t most = regroups || width == 1 ? 7 : 4;
   strips = divideEvenly(stage.estimateExtent(loops[stripAxis]), most);
   sides[last].perThread = width;
@@ -155,6 +163,8 @@ void WindowKernel::chooseSides() {
       limit = std::min<int64_t>(limit, axis == last && width == 1 ? 128 : 8);
     int64_t wanted = llvm::divideCeil(stage.estimateExtent(loops[axis]),
                                       sides[axis].perThread);
+    if (regroups && axis == last)
+      wanted = llvm::alignTo(wanted, kWarpThreads);
     sides[axis].threads =
         axis == last ? std::min(wanted, limit) : divideEvenly(wanted, limit);
     threads /= sides[axis].threads;
@@ -169,22 +179,31 @@ SmallVector<Index> WindowKernel::subscript(ArrayRef<Index> loops) const {
   return indices;
 }
 
-SmallVector<Index> WindowKernel::getFootprint() const {
-  SmallVector<Index> farthest(stage.extents.size());
-  for (unsigned loop : stage.serialLoops)
-    farthest[loop] = stage.extents[loop] - 1;
-  for (auto [loop, side] : llvm::zip(stage.parallelLoops, sides))
-    farthest[loop] = side.getSize() - 1;
-  return llvm::map_to_vector(subscript(farthest),
-                             [](Index index) { return index + 1; });
+WindowTile WindowKernel::getTile() const {
+  SmallVector<WindowTile::Dimension> dimensions;
+  for (ArrayRef<int64_t> terms : coefficients) {
+    WindowTile::Dimension dimension = {1};
+    for (unsigned loop : stage.serialLoops)
+      dimension.extent += terms[loop] * (stage.extents[loop] - 1);
+    int64_t apart = countThreads(), spread = 0;
+    for (auto [axis, loop, side] :
+         llvm::enumerate(stage.parallelLoops, sides)) {
+      dimension.extent += terms[loop] * (side.getSize() - 1);
+      apart /= side.threads;
+      if (side.threads == 1 || terms[loop] == 0)
+        continue;
+      bool isNext = axis == stripAxis && computesInterleaved();
+      dimension.group = terms[loop] * (isNext ? 1 : side.perThread);
+      dimension.apart = spread++ == 0 ? apart : 0;
+    }
+    dimensions.push_back(dimension);
+  }
+  return {dimensions, getElementSize(input.getType()) * spacing, width};
 }
 
 SharedArray WindowKernel::getArray() const {
-  CheckedInt size = 1;
-  for (Index extent : getFootprint())
-    size *= *extent.getIfConstant();
   return {"window tile", input.getType().getElementType(),
-          size.valueOr(kMaxBytes)};
+          (CheckedInt(getTile().getSize()) * spacing).valueOr(kMaxBytes)};
 }
 
 SharedArray WindowKernel::getResultArray() const {
@@ -212,24 +231,30 @@ LogicalResult WindowKernel::fit() {
 }
 
 void WindowKernel::fill(Kernel &kernel, Value shared) {
-  SmallVector<Index> footprint = getFootprint(), first = subscript(origin);
+  WindowTile tile = getTile();
+  SmallVector<Index> first = subscript(origin);
   SharedArray array = getArray();
   Value source = kernel.flatten(input.buffer, width);
   bool isAsync = Kernel::canCopyAsync(array.element, width);
-  kernel.repeat(kernel.getThread() * width, array.size,
-                kernel.getThreadCount() * width, [&](Index place) {
-                  SmallVector<Index> indices = delinearize(place, footprint);
-                  for (auto [dim, index] : llvm::enumerate(indices))
-                    index = (index + first[dim] + coefficients[dim].back())
-                                .min(kernel.getSize(input.buffer, dim) -
-                                     (dim + 1 == indices.size() ? width : 1));
-                  Index offset = kernel.getOffset(input.buffer, indices);
-                  if (isAsync)
-                    kernel.copyAsync(shared, place, source, offset, width);
-                  else
-                    kernel.store(kernel.load(source, offset, width), shared,
-                                 place);
-                });
+  auto copy = [&](Index place) {
+    SmallVector<Index> indices = tile.getIndices(place);
+    for (auto [dim, index] : llvm::enumerate(indices))
+      index = (index + first[dim] + coefficients[dim].back())
+                  .min(kernel.getSize(input.buffer, dim) -
+                       (dim + 1 == indices.size() ? width : 1));
+    Index offset = kernel.getOffset(input.buffer, indices);
+    if (isAsync)
+      kernel.copyAsync(shared, place, source, offset, width);
+    else
+      kernel.store(kernel.load(source, offset, width), shared, place * spacing);
+  };
+  // Threads take as many trips each, so that unrolling keeps them in step.
+  int64_t step = kernel.getThreadCount() * width;
+  kernel.repeat(0, tile.getSize(), step, [&](Index row) {
+    Index place = row + kernel.getThread() * width;
+    kernel.when(kernel.isInside(place, tile.getSize(), step),
+                [&] { copy(place); });
+  });
   if (isAsync)
     kernel.finishCopies();
   kernel.barrier();
@@ -304,23 +329,26 @@ static Index linearize(ArrayRef<Index> indices, ArrayRef<Index> extents) {
 }
 
 Values WindowKernel::sumWindows(Kernel &kernel, Value shared) {
-  SmallVector<Index> footprint = getFootprint();
-  SmallVector<SmallVector<Index>> places;
+  WindowTile tile = getTile();
+  bool isInterleaved = computesInterleaved();
   SmallVector<Strip> points;
-  for (int64_t strip = 0; strip < strips; ++strip) {
-    places.push_back(place(strip, stripAxis + 1 == sides.size() && !regroups));
-    points.push_back(locate(kernel, places.back(), /*clamped=*/true).strip);
-  }
+  for (int64_t strip = 0; strip < strips; ++strip)
+    points.push_back(
+        locate(kernel, place(strip, isInterleaved), /*clamped=*/true).strip);
+  SmallVector<Index> corner(stage.extents.size());
+  for (auto [loop, index] :
+       llvm::zip(stage.parallelLoops, place(0, isInterleaved)))
+    corner[loop] = index;
+  Index base = tile.getOffset(subscript(corner));
   auto add = [&](ArrayRef<Index> taps, Index tap, Values &partials) {
     for (int64_t strip = 0; strip < strips; ++strip) {
       SmallVector<Index> loops(taps);
-      for (auto [loop, index] : llvm::zip(stage.parallelLoops, places[strip]))
-        loops[loop] = index;
+      loops[stage.parallelLoops[stripAxis]] =
+          strip * (isInterleaved ? sides[stripAxis].threads : 1);
       points[strip].point.back() = tap;
       Evaluator evaluator(kernel, job.chain, points[strip]);
-      evaluator.bind(
-          input,
-          kernel.load(shared, linearize(subscript(loops), footprint), width));
+      Index offset = base + tile.getOffset(subscript(loops));
+      evaluator.bind(input, kernel.load(shared, offset * spacing, width));
       Values own(ArrayRef(partials).slice(strip * width, width));
       evaluator.accumulate(stage, combiner, own);
       llvm::copy(own, partials.begin() + strip * width);

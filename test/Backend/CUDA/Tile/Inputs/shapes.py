@@ -268,12 +268,24 @@ def serial(p):
     return p.maybe_bias(p.generic([(x, order)], (p.filled([sizes["a"]]), "a"), body), "a")
 
 
+def search(p):
+    """Nearly a maximum, but a value may replace one that is larger by one: the order counts."""
+    sizes = {"a": p.rng.choice([1, 3, 9]), "b": p.rng.choice([64, 255, 256, 1000, 5003])}
+    body = "%i = linalg.index 1 : index\n%n = arith.index_cast %i : index to i32\n"
+    body += "%one = arith.constant 1 : i32\n%low = arith.andi %n, %one : i32\n"
+    body += "%wide = arith.addi %x0, %x0 : i32\n%new = arith.addi %wide, %low : i32\n"
+    body += "%bar = arith.subi %out, %one : i32\n%wins = arith.cmpi sge, %new, %bar : i32\n"
+    body += "%r = arith.select %wins, %new, %out : i32"
+    x = p.operand([sizes["a"], sizes["b"]], "i32")
+    return p.generic([(x, "ab")], (p.filled([sizes["a"]], "i32", "-9"), "a"), body)
+
+
 def find_fault(command, report):
     done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if done.returncode != 0:
         return done.stdout + done.stderr
     for kernel in json.loads(report.read_text())["kernels"]:
-        if kernel["bank_conflicts"] and not kernel["name"].startswith("window"):
+        if kernel["bank_conflicts"]:
             return f"{kernel['name']} has {kernel['bank_conflicts']} bank conflicts"
     return None
 
