@@ -5,6 +5,8 @@ from functools import partial
 from typing import Any
 
 import torch
+from torch_mlir import ir
+from torch_mlir.dialects import torch as torch_dialect
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from memplan._error import Error
@@ -47,18 +49,21 @@ def find_place(reduce: Any, x: Any, dim: int | None = None, keepdim: bool = Fals
 
 def choose(beats: Any, x: Any, y: Any) -> Any:
     """torch-mlir's maximum and minimum lose a NaN in their first operand."""
-    if not x.is_floating_point() or x.dim() == 0:
+    if not x.is_floating_point():
         return NotImplemented
     return torch.where(beats(x, y) | (x != x), x, y)
 
 
-def clamp(x: Any, least: Any = None, most: Any = None) -> Any:
-    """The limits come first, so that a NaN stays."""
-    if not x.is_floating_point():
-        return NotImplemented
-    for limit, apply in ((least, torch.maximum), (most, torch.minimum)):
-        if limit is not None:
-            x = apply(torch.scalar_tensor(limit, dtype=x.dtype), x)
+def clamp(x: Any, min: Any = None, max: Any = None) -> Any:
+    """torch-mlir's loses a NaN."""
+    for limit, beats in ((min, torch.gt), (max, torch.lt)):
+        if torch.is_tensor(limit):
+            x = torch.maximum(x, limit) if beats is torch.gt else torch.minimum(x, limit)
+        elif limit is not None:
+            if not x.is_floating_point():
+                return NotImplemented
+            scalar = torch.scalar_tensor(limit, dtype=x.dtype)
+            x = torch.where(beats(scalar, x), scalar, x) if limit == limit else x + scalar
     return x
 
 
@@ -78,8 +83,39 @@ def get_table() -> dict[Any, Callable[..., Any]]:
         aten.argmax.default: partial(find_place, torch.amax),
         aten.argmin.default: partial(find_place, torch.amin),
         aten.clamp.default: clamp,
+        aten.clamp.Tensor: clamp,
+        aten.clamp_min.default: clamp,
+        aten.clamp_min.Tensor: clamp,
+        aten.clamp_max.default: lambda x, most: clamp(x, max=most),
+        aten.clamp_max.Tensor: lambda x, most: clamp(x, max=most),
         aten.hardtanh.default: lambda x, least=-1, most=1: clamp(x, least, most),
         aten.maximum.default: partial(choose, torch.gt),
         aten.minimum.default: partial(choose, torch.lt),
         aten.scatter_reduce.two: scatter_reduce,
     }
+
+
+def find_unknown(program: Any) -> set[Any]:
+    """The ops that torch-mlir has no name for."""
+    context = ir.Context()
+    torch_dialect.register_dialect(context)
+    context.load_all_available_dialects()
+    return {
+        op
+        for op in {node.target for node in program.graph.nodes}
+        if isinstance(op, torch._ops.OpOverload)
+        and not context.is_registered_operation(f"torch.{op}".removesuffix(".default"))
+    }
+
+
+def decompose(program: Any) -> Any:
+    """Applies our table, and then PyTorch's own rewrites for as long as an op is unknown."""
+    table = get_table()
+    while True:
+        program = program.run_decompositions(dict(table))
+        if not (unknown := find_unknown(program) - table.keys()):
+            return program
+        rewrites = {**torch._decomp.decomposition_table, **torch.export.default_decompositions()}
+        if not (more := {op: rewrites[op] for op in unknown if op in rewrites}):
+            return program
+        table.update(more)

@@ -43,7 +43,7 @@ def export(model: Any, inputs: Any, dynamic_shapes: Any) -> Any:
         named = dict(inputs) if isinstance(inputs, Mapping) else {}
         given = () if named else tuple(inputs) if isinstance(inputs, list | tuple) else (inputs,)
         model = torch.export.export(model, given, named, dynamic_shapes=dynamic_shapes)
-    return model.run_decompositions(_decompositions.get_table())
+    return _decompositions.decompose(model)
 
 
 def find_bound(size: Any) -> int | None:

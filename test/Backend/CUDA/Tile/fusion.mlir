@@ -90,7 +90,7 @@ func.func @normalise(%x: memref<8x128xf32>, %y: memref<8x128xf32>) {
 // CHECK: gpu.launch_func @kernels::@reduce_8x128
 // CHECK-NOT: gpu.launch_func
 // APART-LABEL: func @unused_index
-// APART: gpu.launch_func @kernels::@serial_8x128
+// APART: gpu.launch_func @kernels::@search_8x128
 func.func @unused_index(%x: memref<8x128xf32>, %top: memref<8xf32>) {
   %zero = arith.constant 0 : index
   %at = memref.alloc() : memref<8xindex>
