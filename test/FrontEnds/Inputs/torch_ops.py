@@ -1,4 +1,4 @@
-"""usage: torch_ops.py [PATTERN]. Runs samples of PyTorch's own OpInfo, and fails on a wrong value."""
+"""usage: torch_ops.py [PATTERN]. Runs samples of PyTorch's OpInfo, and fails on a wrong value."""
 
 import collections
 import logging

@@ -8,6 +8,7 @@ from typing import Any
 from jaxlib.mlir import ir, passmanager
 from jaxlib.mlir.dialects import arith, scf, stablehlo
 
+from memplan._error import Error
 from memplan._stablehlo_faults import REWRITES, Rewrites, Values
 
 PIPELINE = "builtin.module(func.func(chlo-legalize-to-stablehlo), stablehlo-legalize-to-linalg)"

@@ -5,7 +5,10 @@ from typing import Any
 
 import torch
 from torch.export.graph_signature import InputKind, OutputKind
-from torch_mlir import fx
+from torch_mlir import fx, ir
+from torch_mlir.compiler_utils import TorchMlirCompilerError
+from torch_mlir.dialects import torch as torch_dialect
+from torch_mlir.extras.fx_importer import FxImporter
 
 from memplan import _decompositions
 from memplan._binding import Linker, Port, Stored
@@ -108,6 +111,27 @@ def sort_dicts(program: Any, graph: Any, roles: list[Stored | Port]) -> None:
     roles[:] = [role for _, role in pairs]
 
 
+def lower(module: Any) -> Any:
+    """torch-mlir prints which op it refuses, and leaves that out of its exception."""
+    context = ir.Context()
+    context.enable_multithreading(False)
+    torch_dialect.register_dialect(context)
+    errors = []
+
+    def keep(diagnostic: Any) -> bool:
+        if diagnostic.severity == ir.DiagnosticSeverity.ERROR:
+            errors.append(f"{diagnostic.location}: {diagnostic.message}")
+        return True
+
+    with context.attach_diagnostic_handler(keep):
+        try:
+            importer = FxImporter(context=context)
+            return fx.stateless_fx_import(module, "linalg-on-tensors", fx_importer=importer)
+        except TorchMlirCompilerError as error:
+            reason = "\n".join(errors) or str(error)
+            raise Error("unsupported", f"torch-mlir refuses the model: {reason[:4000]}") from error
+
+
 def convert(
     models: Mapping[str, Any], inputs: Mapping[str, Any], dynamic_shapes: Mapping[str, Any]
 ) -> Program:
@@ -125,6 +149,5 @@ def convert(
         arguments = bind_inputs(program, module.graph, tensors)
         results = bind_outputs(program, module.graph, tensors)
         sort_dicts(program, module.graph, arguments)
-        lowered = fx.stateless_fx_import(module, output_type="linalg-on-tensors")
-        linker.add(name, lowered, arguments, results)
+        linker.add(name, lower(module), arguments, results)
     return linker.finish("<torch>")

@@ -100,10 +100,10 @@ Value SerialRun::findChange(Index first, Value skipped, const Values &state,
     Index trip = first + lane + row;
     Value number = arith::IndexCastOp::create(kernel, kernel.getI32Type(),
                                               kernel.get(lane + row));
-    Value counts = kernel.both(
-        kernel.isInside(trip, trips, kSearchSpan),
-        arith::CmpIOp::create(kernel, arith::CmpIPredicate::uge, number,
-                              skipped));
+    Value counts =
+        kernel.both(kernel.isInside(trip, trips, kSearchSpan),
+                    arith::CmpIOp::create(kernel, arith::CmpIPredicate::uge,
+                                          number, skipped));
     for (auto [old, next] :
          llvm::zip(state, step(kernel.clamp(trip, trips, kSearchSpan), state)))
       found = kernel.select(

@@ -13,9 +13,9 @@
 #include "Backend/CUDA/Tile/Kernels/Families.h"
 #include "Backend/CUDA/Tile/Kernels/Team.h"
 
+#include "Backend/CUDA/Tile/Kernels/WindowTile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "Backend/CUDA/Tile/Kernels/WindowTile.h"
 
 using namespace mlir;
 using namespace memplan;
@@ -81,7 +81,8 @@ private:
   /// Along the last axis, strips are stored interleaved with other threads', to
   /// coalesce. This says that they are computed as neighbours all the same.
   bool regroups = false;
-  /// Elements lie this far apart in the tile, so that no two reads share a word.
+  /// Elements lie this far apart in the tile, so that no two reads share a
+  /// word.
   int64_t spacing = 1;
 
   /// The thread's index along each axis, and the block's first for each loop.
