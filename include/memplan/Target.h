@@ -97,6 +97,7 @@ struct PoolDescription {
 struct DmaEngine {
   int64_t bytesPerCycle = 8, latency = 0;
   int64_t maxBytes = kMaxBytes, maxRank = kMaxBytes, maxStride = kMaxBytes;
+  int64_t alignment = 1;
 };
 
 /// What a program is planned for.

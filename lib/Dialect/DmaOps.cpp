@@ -11,8 +11,8 @@ using namespace memplan;
 LogicalResult DmaAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                               int64_t bytesPerCycle, int64_t latency,
                               int64_t maxBytes, int64_t maxRank,
-                              int64_t maxStride) {
-  if (std::min({bytesPerCycle, maxBytes, maxRank, maxStride}) < 1 ||
+                              int64_t maxStride, int64_t alignment) {
+  if (std::min({bytesPerCycle, maxBytes, maxRank, maxStride, alignment}) < 1 ||
       latency < 0)
     return emitError() << "expected positive limits, and no negative latency";
   return success();
@@ -40,7 +40,7 @@ DmaAttr memplan::getDma(Operation *from) {
   return target && target.getDma()
              ? target.getDma()
              : DmaAttr::get(from->getContext(), 8, 0, kMaxBytes, kMaxBytes,
-                            kMaxBytes);
+                            kMaxBytes, 1);
 }
 
 StringRef memplan::findBrokenLimit(DmaAttr dma, MemRefType source,
@@ -49,6 +49,7 @@ StringRef memplan::findBrokenLimit(DmaAttr dma, MemRefType source,
   int64_t element = *getElementRequest(source.getElementType())->size.get();
   SmallVector<int64_t> from = source.getStridesAndOffset().first,
                        to = target.getStridesAndOffset().first;
+  int64_t grain = dma.getAlignment() / std::gcd(dma.getAlignment(), element);
   CheckedInt bytes = element;
   // The strides with which a dimension would only lengthen the run inside it.
   std::optional<std::pair<int64_t, int64_t>> seamless = std::pair(1, 1);
@@ -64,6 +65,8 @@ StringRef memplan::findBrokenLimit(DmaAttr dma, MemRefType source,
           (!isKnown ||
            std::max(from[dim], to[dim]) > dma.getMaxStride() / element))
         return "max_stride";
+      if (grain > 1 && (!isKnown || std::gcd(from[dim], to[dim]) % grain != 0))
+        return "alignment";
     }
     seamless.reset();
     if (isKnown && !source.isDynamicDim(dim))

@@ -254,8 +254,20 @@ static Error readDma(const json::Value &value, DmaEngine &dma) {
          reader.getAtLeast("latency", 0, dma.latency),
          reader.getAtLeast("max_bytes", 1, dma.maxBytes),
          reader.getAtLeast("max_rank", 1, dma.maxRank),
-         reader.getAtLeast("max_stride", 1, dma.maxStride)};
+         reader.getAtLeast("max_stride", 1, dma.maxStride),
+         reader.getAtLeast("alignment", 1, dma.alignment)};
   return reader.finish();
+}
+
+static Error checkAlignment(const Target &target) {
+  int64_t alignment = target.dma.value_or(DmaEngine()).alignment;
+  for (const PoolDescription &pool : target.pools)
+    if (pool.rules.granule % alignment != 0 || pool.rules.base % alignment != 0)
+      return createStringError(
+          formatv("the granule and the base of pool '{0}' must be multiples of "
+                  "the DMA's alignment, {1}",
+                  pool.name, alignment));
+  return Error::success();
 }
 
 bool Target::hasComputePools() const {
@@ -307,7 +319,7 @@ Expected<Target> memplan::parseTarget(StringRef json) {
           compute ? readCompute(*compute, target) : Error::success(),
           dma ? readDma(*dma, target.dma.emplace()) : Error::success()))
     return error;
-  if (Error error = checkOperands(target))
+  if (Error error = joinErrors(checkOperands(target), checkAlignment(target)))
     return error;
   return target;
 }

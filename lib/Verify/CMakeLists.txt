@@ -12,6 +12,7 @@ add_memplan_library(MemPlanVerify
   IndexRanges.cpp
   IndexWidth.cpp
   Kernels.cpp
+  Multiples.cpp
   Program.cpp
   Races.cpp
   Ranges.cpp

@@ -6,6 +6,7 @@
 #include "Dialect/Pools.h"
 #include "Verify/Checks.h"
 #include "Verify/Effects.h"
+#include "Verify/Multiples.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -87,7 +88,7 @@ static LogicalResult checkUndisturbed(DmaStartOp start, ModuleFacts &facts) {
   return success();
 }
 
-static LogicalResult checkLimits(DmaStartOp start) {
+static LogicalResult checkLimits(DmaStartOp start, ModuleFacts &facts) {
   DmaAttr dma = getDma(start);
   SmallVector<int64_t> bounds(start.getSource().getType().getShape());
   // A dynamic size is at most that of the tile which the view is a part of.
@@ -114,6 +115,9 @@ static LogicalResult checkLimits(DmaStartOp start) {
   }
   StringRef limit = findBrokenLimit(dma, start.getSource().getType(),
                                     start.getTarget().getType(), bounds);
+  for (Value view : start->getOperands())
+    if (limit.empty() && !isAlignedTo(view, dma.getAlignment(), facts))
+      limit = "alignment";
   if (limit.empty())
     return success();
   return emitKind(start.getLoc(), Kind::AddressUnrepresentable)
@@ -157,7 +161,7 @@ LogicalResult memplan::checkTransfers(const Program &program,
   function->walk([&](Operation *op) {
     if (auto start = dyn_cast<DmaStartOp>(op)) {
       verdict &= checkUndisturbed(start, facts);
-      verdict &= checkLimits(start);
+      verdict &= checkLimits(start, facts);
     } else if (facts.hasComputePools && computesOnBuffers(op)) {
       verdict &= checkOperandPools(op, program, facts);
     }

@@ -16,7 +16,7 @@ def MemPlan_DmaAttr : MemPlan_Record<"Dma", "dma"> {
   let summary = "What a target's DMA engine costs, and what it can describe";
   let description = [{
     One transfer moves at most `max_bytes`, in at most `max_rank` nested runs,
-    which start at most `max_stride` bytes apart.
+    which start at most `max_stride` bytes apart, at multiples of `alignment`.
 
     ```mlir
     #memplan.dma<bytes_per_cycle = 8, latency = 100, max_rank = 2>
@@ -27,7 +27,8 @@ def MemPlan_DmaAttr : MemPlan_Record<"Dma", "dma"> {
     DefaultValuedParameter<"int64_t", "0">:$latency,
     DefaultValuedParameter<"int64_t", "::memplan::kMaxBytes">:$max_bytes,
     DefaultValuedParameter<"int64_t", "::memplan::kMaxBytes">:$max_rank,
-    DefaultValuedParameter<"int64_t", "::memplan::kMaxBytes">:$max_stride);
+    DefaultValuedParameter<"int64_t", "::memplan::kMaxBytes">:$max_stride,
+    DefaultValuedParameter<"int64_t", "1">:$alignment);
   let genVerifyDecl = 1;
 }
 

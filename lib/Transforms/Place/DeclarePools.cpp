@@ -52,7 +52,8 @@ static TargetAttr describeTarget(MLIRContext *context, const Target &target) {
   DmaAttr dma;
   if (const std::optional<DmaEngine> &engine = target.dma)
     dma = DmaAttr::get(context, engine->bytesPerCycle, engine->latency,
-                       engine->maxBytes, engine->maxRank, engine->maxStride);
+                       engine->maxBytes, engine->maxRank, engine->maxStride,
+                       engine->alignment);
   return TargetAttr::get(context, target.name, dma, target.tileMultiple);
 }
 

@@ -31,7 +31,9 @@ std::optional<Scratchpad> schedule::findScratchpad(ModuleOp module,
     sum.startBytes =
         static_cast<double>(dma.getLatency()) * dma.getBytesPerCycle();
     if (TargetAttr target = kTargetAttr.get(module))
-      sum.tileMultiple = std::max<int64_t>(target.getTileMultiple(), 1);
+      sum.tileMultiple =
+          std::lcm(std::clamp<int64_t>(target.getTileMultiple(), 1, INT32_MAX),
+                   std::min<int64_t>(dma.getAlignment(), INT32_MAX));
   }
   return all;
 }

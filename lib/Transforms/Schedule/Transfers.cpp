@@ -22,11 +22,16 @@ Value TransferBuilder::createTile(PoolOp pool, Value like,
   return tile;
 }
 
-void TransferBuilder::start(Value source, Value target,
-                            ArrayRef<int64_t> bounds, double total) {
+void TransferBuilder::start(Value source, Value target, ArrayRef<int64_t> most,
+                            double total) {
   DmaAttr dma = getDma(source.getParentBlock()->getParentOp());
   auto from = cast<MemRefType>(source.getType()),
        to = cast<MemRefType>(target.getType());
+  // A last tile may be known to be shorter than the others.
+  SmallVector<int64_t> bounds(from.getShape());
+  for (auto [bound, limit] : llvm::zip_equal(bounds, most))
+    if (ShapedType::isDynamic(bound))
+      bound = limit;
   size_t dim =
       llvm::find_if(bounds, [](int64_t it) { return it > 1; }) - bounds.begin();
   if (dim == bounds.size() || findBrokenLimit(dma, from, to, bounds).empty()) {
@@ -51,6 +56,8 @@ void TransferBuilder::start(Value source, Value target,
   int64_t step = *llvm::partition_point(llvm::seq<int64_t>(2, bounds[dim]),
                                         std::not_fn(isTooMuch)) -
                  1;
+  if (step > dma.getAlignment())
+    step = llvm::alignDown(step, dma.getAlignment());
   part[dim] = step;
 
   auto getIndex = [&](int64_t value) -> Value {

@@ -17,10 +17,10 @@ public:
   /// A dense buffer of `pool`, for a part of `like`.
   mlir::Value createTile(PoolOp pool, mlir::Value like,
                          llvm::ArrayRef<int64_t> shape);
-  /// The views have at most `bounds` elements. A copy that no descriptor can
+  /// The views have at most `most` elements. A copy that no descriptor can
   /// hold is made in parts, each waited for at once. `total` is for the report.
   void start(mlir::Value source, mlir::Value target,
-             llvm::ArrayRef<int64_t> bounds, double total = 0);
+             llvm::ArrayRef<int64_t> most, double total = 0);
   void waitForAll();
 
 private:

@@ -32,7 +32,9 @@ class Edges(torch.nn.Module):
     def forward(self, x):
         pads = (torch.nn.functional.pad(x, it) for it in ((-1, 1), (0, 0, 1, -1), (2, -3)))
         places = x.argmax(), x.argmin(1), x.argmax(0, keepdim=True), *x.max(1), *x.min(0, True)
-        return *pads, *places, x.clamp(0, 1), torch.nn.functional.relu6(x), x.maximum(x.flip(1))
+        clamps = x.clamp(0, 1), torch.nn.functional.relu6(x), x.maximum(x.flip(1))
+        tenths = torch.full_like(x, 0.1)
+        return *pads, *places, *clamps, x.round() // tenths, x.round().fmod(tenths)
 
 
 class Caches(torch.nn.Module):

@@ -19,8 +19,10 @@ OUTCOMES = ("passed", "refused", "wrong")
 # Their results are random, uninitialised, or depend on how memory is laid out.
 UNDEFINED = re.compile(
     r"rand|empty|dropout|bernoulli|multinomial|normal$|normal\.|uniform|cauchy|exponential|geometric"
-    r"|rrelu|fractional|as_strided|resize|jiterator|sparse|fft|scaled_dot"
+    r"|rrelu|fractional|as_strided|resize|jiterator|sparse|fft|stft|scaled_dot|multi_head"
 )
+# Nothing says which of equal values they take, or whether an infinity gives a NaN.
+PLAIN = re.compile(r"topk|interpolate|upsample|native_layer_norm|^short$")
 
 
 class Call(torch.nn.Module):
@@ -44,14 +46,18 @@ def add_edges(tensor):
 
 
 def get_samples(op, count):
-    for dtype, has_edges in ((torch.float32, False), (torch.float32, True), (torch.int32, False)):
+    kinds = [(torch.float32, torch.clone), (torch.int32, torch.clone)]
+    if not PLAIN.search(op.full_name):
+        # The exponential of a large number overflows.
+        kinds += [(torch.float32, add_edges), (torch.float32, lambda it: it * 16)]
+    for seed, (dtype, change) in enumerate(kinds):
         if dtype not in op.dtypes:
             continue
         samples = list(op.sample_inputs("cpu", dtype))
-        for sample in random.Random(has_edges).sample(samples, min(count, len(samples))):
+        for sample in random.Random(seed).sample(samples, min(count, len(samples))):
             first = sample.input
-            if has_edges and torch.is_tensor(first) and first.is_floating_point():
-                first = add_edges(first)
+            if torch.is_tensor(first) and first.is_floating_point():
+                first = change(first)
             yield pytree.tree_flatten((first, sample.args, sample.kwargs))
 
 

@@ -1,5 +1,6 @@
 """PyTorch's ops that torch-mlir does not know, or gets wrong, in terms of those that it has."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -12,6 +13,12 @@ from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 from memplan._error import Error
 
 aten = torch.ops.aten
+SOFTMAXES = aten.softmax.int, aten.log_softmax.int, aten._softmax.default, aten._log_softmax.default
+SCATTERS = aten.scatter.src, aten.scatter.value, aten.scatter_add.default
+POOLS = [getattr(aten, f"max_pool{rank}d_with_indices").default for rank in (1, 2, 3)]
+ADAPTIVE_POOLS = [getattr(aten, f"adaptive_max_pool{rank}d").default for rank in (1, 2, 3)]
+# PyTorch's own rewrites of these differ from its kernels.
+UNFAITHFUL = aten.linspace, aten.logspace, aten.multi_margin_loss, aten.multilabel_margin_loss
 
 
 def sort(x: Any, *, stable: Any, dim: int = -1, descending: bool = False) -> Any:
@@ -67,10 +74,63 @@ def clamp(x: Any, min: Any = None, max: Any = None) -> Any:
     return x
 
 
-def scatter_reduce(x: Any, dim: int, index: Any, source: Any, reduce: str, **_: Any) -> Any:
+def fmod(x: Any, y: Any) -> Any:
+    """torch-mlir's goes by way of the rounded quotient, but its remainder is exact."""
+    if not torch.result_type(x, y).is_floating_point:
+        return NotImplemented
+    rest = torch.remainder(abs(x), abs(y))
+    return torch.where(x < 0, -rest, rest)
+
+
+def divide(x: Any, y: Any, *, rounding_mode: str | None = "floor") -> Any:
+    """1.0 // 0.1 is 9, though the rounded quotient is 10."""
+    if rounding_mode != "floor" or not torch.result_type(x, y).is_floating_point:
+        return NotImplemented
+    rest = fmod(x, y)
+    whole = torch.round((x - rest) / y)
+    is_below = (rest != 0) & ((rest < 0) != (y < 0))
+    return torch.where(torch.zeros_like(whole) == y, x / y, torch.where(is_below, whole - 1, whole))
+
+
+def by_vectors(op: Any, x: Any, *rest: Any, **options: Any) -> Any:
+    """torch-mlir crashes on an axis of a scalar, or never returns."""
+    if x.dim() > 0:
+        return NotImplemented
+    vectors = [it.reshape(-1) if torch.is_tensor(it) else it for it in (x, *rest)]
+    return op(*vectors, **options).reshape(())
+
+
+class Pool:
+    """A NaN is the most of its window, and the last one's place is the window's."""
+
+    def __init__(self, op: Any, rank: int, *, loses_nan: bool) -> None:
+        self.op, self.rank, self.loses_nan, self.is_inside = op, rank, loses_nan, False
+
+    def __call__(self, x: Any, *window: Any) -> Any:
+        if self.is_inside or not x.is_floating_point():
+            return NotImplemented
+        plane = x.shape[-self.rank :]
+        places = torch.arange(math.prod(plane), dtype=torch.float32).reshape(plane)
+        self.is_inside = True
+        most, place = self.op(x, *window)
+        last = self.op(torch.where(x != x, places, -1.0), *window)[0]
+        self.is_inside = False
+        most = torch.where(last >= 0, torch.nan, most) if self.loses_nan else most
+        return most, torch.where(last >= 0, last.long(), place)
+
+
+def refuse(reason: str, *_: Any, **__: Any) -> Any:
+    raise Error("unsupported", f"torch-mlir {reason}")
+
+
+def nonzero(x: Any) -> Any:
+    return NotImplemented if x.dim() else refuse("cannot convert the nonzero of a scalar")
+
+
+def scatter_reduce(x: Any, dim: int, index: Any, source: Any, reduce: str, **options: Any) -> Any:
     if reduce == "mean" and not x.is_floating_point():
-        raise Error("unsupported", "torch-mlir rounds the mean of scattered integers wrongly")
-    return NotImplemented
+        refuse("rounds the mean of scattered integers wrongly")
+    return by_vectors(aten.scatter_reduce.two, x, dim, index, source, reduce, **options)
 
 
 def get_table() -> dict[Any, Callable[..., Any]]:
@@ -91,6 +151,19 @@ def get_table() -> dict[Any, Callable[..., Any]]:
         aten.hardtanh.default: lambda x, least=-1, most=1: clamp(x, least, most),
         aten.maximum.default: partial(choose, torch.gt),
         aten.minimum.default: partial(choose, torch.lt),
+        aten.fmod.Scalar: fmod,
+        aten.fmod.Tensor: fmod,
+        aten.div.Scalar_mode: divide,
+        aten.div.Tensor_mode: divide,
+        aten.floor_divide.default: divide,
+        aten.isclose.default: torch._refs.isclose,
+        aten.logaddexp.default: torch._refs.logaddexp,
+        aten.logaddexp2.default: torch._refs.logaddexp2,
+        aten.logcumsumexp.default: partial(refuse, "converts logcumsumexp wrongly"),
+        aten.nonzero.default: nonzero,
+        **{op: partial(by_vectors, op) for op in (*SOFTMAXES, *SCATTERS)},
+        **{op: Pool(op, rank, loses_nan=False) for rank, op in enumerate(POOLS, 1)},
+        **{op: Pool(op, rank, loses_nan=True) for rank, op in enumerate(ADAPTIVE_POOLS, 1)},
         aten.scatter_reduce.two: scatter_reduce,
     }
 
@@ -104,6 +177,7 @@ def find_unknown(program: Any) -> set[Any]:
         op
         for op in {node.target for node in program.graph.nodes}
         if isinstance(op, torch._ops.OpOverload)
+        and op.overloadpacket not in UNFAITHFUL
         and not context.is_registered_operation(f"torch.{op}".removesuffix(".default"))
     }
 

@@ -16,7 +16,17 @@ from memplan._error import Error
 from memplan._model import flatten
 from memplan._program import Program
 
+aten = torch.ops.aten
 MUTATIONS = (OutputKind.BUFFER_MUTATION, OutputKind.PARAMETER_MUTATION)
+READERS_OF_EMPTY = (
+    aten._assert_tensor_metadata.default,
+    aten.cat.default,
+    aten.constant_pad_nd.default,
+    aten.slice_scatter.default,
+    aten.sum.default,
+    aten.sum.dim_IntList,
+    aten.sym_size.int,
+)
 
 
 class Tensors:
@@ -57,6 +67,8 @@ def find_bound(size: Any) -> int | None:
 
 
 def describe_port(name: str | None, value: Any) -> Port:
+    if value.dtype == torch.complex32:
+        raise Error("unsupported", "complex32 can be neither an input nor a result")
     port = Port(name, value.dtype in (torch.uint8, torch.uint16, torch.uint32, torch.uint64))
     if name and not all(isinstance(size, int) for size in value.shape):
         bounds = [bound for size in value.shape if (bound := find_bound(size)) is not None]
@@ -111,16 +123,35 @@ def sort_dicts(program: Any, graph: Any, roles: list[Stored | Port]) -> None:
     roles[:] = [role for _, role in pairs]
 
 
+def is_empty(node: Any) -> bool:
+    value = node.meta.get("val")
+    return torch.is_tensor(value) and isinstance(value.numel(), int) and value.numel() == 0
+
+
+def drop_empty(graph: Any) -> None:
+    """torch-mlir divides by an empty tensor's size, so none is computed, and few are read."""
+    for node in [it for it in graph.nodes if it.op == "call_function" and is_empty(it)]:
+        value = node.meta["val"]
+        if all(isinstance(size, int) for size in value.shape):
+            node.target, node.args = aten.zeros.default, (list(value.shape),)
+            node.kwargs = {"dtype": value.dtype}
+    graph.eliminate_dead_code()
+    for node in graph.nodes:
+        is_safe = node.op == "output" or node.target in READERS_OF_EMPTY or is_empty(node)
+        if not is_safe and any(map(is_empty, node.all_input_nodes)):
+            raise Error("unsupported", f"torch-mlir cannot give {node.target} an empty tensor")
+
+
 def lower(module: Any) -> Any:
     """torch-mlir prints which op it refuses, and leaves that out of its exception."""
     context = ir.Context()
     context.enable_multithreading(False)
     torch_dialect.register_dialect(context)
-    errors = []
+    errors: dict[str, None] = {}
 
     def keep(diagnostic: Any) -> bool:
         if diagnostic.severity == ir.DiagnosticSeverity.ERROR:
-            errors.append(f"{diagnostic.location}: {diagnostic.message}")
+            errors[f"{diagnostic.location}: {diagnostic.message}"] = None
         return True
 
     with context.attach_diagnostic_handler(keep):
@@ -149,5 +180,6 @@ def convert(
         arguments = bind_inputs(program, module.graph, tensors)
         results = bind_outputs(program, module.graph, tensors)
         sort_dicts(program, module.graph, arguments)
+        drop_empty(module.graph)
         linker.add(name, lower(module), arguments, results)
     return linker.finish("<torch>")
