@@ -127,7 +127,7 @@ Value TMTensorRewriter::repeat(ValueRange counts, Value first,
 /// Every index is checked before any element is written.
 SmallVector<Value> TMTensorRewriter::scatter() {
   auto map = getProperty<DenseI64ArrayAttr>("dimension_map");
-  if (op->getNumOperands() != 3 || !map)
+  if (op->getNumOperands() != 3 || !map || map.empty())
     return {};
   Value updates = op->getOperand(0), indices = op->getOperand(1),
         target = op->getOperand(2);

@@ -22,7 +22,7 @@ def close(actual, expected):
 
 class Indexing(torch.nn.Module):
     def forward(self, x, i):
-        put = x.index_put((i,), x[:2], accumulate=True), x.scatter(1, i[:, None], 1.0)
+        put = x.index_put((i,), x[:2], accumulate=True), x.scatter(-1, i[:, None], 1.0)
         return *put, *torch.sort(x, dim=1, stable=True), x.cumsum(1), *torch.topk(x, 2)
 
 

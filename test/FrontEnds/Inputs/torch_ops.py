@@ -16,13 +16,13 @@ from torch.utils import _pytree as pytree
 import memplan
 
 OUTCOMES = ("passed", "refused", "wrong")
-# Their results are random, uninitialised, or depend on how memory is laid out.
+# Their results are random or uninitialised, or depend on a layout, an algorithm or ties.
 UNDEFINED = re.compile(
     r"rand|empty|dropout|bernoulli|multinomial|normal$|normal\.|uniform|cauchy|exponential|geometric"
-    r"|rrelu|fractional|as_strided|resize|jiterator|sparse|fft|stft|scaled_dot|multi_head"
+    r"|rrelu|fractional|as_strided|resize|jiterator|sparse|fft|stft|scaled_dot|multi_head|topk"
 )
-# Nothing says which of equal values they take, or whether an infinity gives a NaN.
-PLAIN = re.compile(r"topk|interpolate|upsample|native_layer_norm|^short$")
+# Nothing says whether an infinity gives a NaN.
+PLAIN = re.compile(r"margin_loss|interpolate|upsample|native_layer_norm|^short$")
 
 
 class Call(torch.nn.Module):

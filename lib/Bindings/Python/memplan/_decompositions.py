@@ -14,11 +14,12 @@ from memplan._error import Error
 
 aten = torch.ops.aten
 SOFTMAXES = aten.softmax.int, aten.log_softmax.int, aten._softmax.default, aten._log_softmax.default
-SCATTERS = aten.scatter.src, aten.scatter.value, aten.scatter_add.default
+LN2 = math.log(2)
+SCATTERS = [getattr(aten.scatter, it) for it in ("src", "value", "reduce", "value_reduce")]
 POOLS = [getattr(aten, f"max_pool{rank}d_with_indices").default for rank in (1, 2, 3)]
 ADAPTIVE_POOLS = [getattr(aten, f"adaptive_max_pool{rank}d").default for rank in (1, 2, 3)]
 # PyTorch's own rewrites of these differ from its kernels.
-UNFAITHFUL = aten.linspace, aten.logspace, aten.multi_margin_loss, aten.multilabel_margin_loss
+UNFAITHFUL = aten.linspace, aten.logspace
 
 
 def sort(x: Any, *, stable: Any, dim: int = -1, descending: bool = False) -> Any:
@@ -92,12 +93,13 @@ def divide(x: Any, y: Any, *, rounding_mode: str | None = "floor") -> Any:
     return torch.where(torch.zeros_like(whole) == y, x / y, torch.where(is_below, whole - 1, whole))
 
 
-def by_vectors(op: Any, x: Any, *rest: Any, **options: Any) -> Any:
-    """torch-mlir crashes on an axis of a scalar, or never returns."""
-    if x.dim() > 0:
-        return NotImplemented
-    vectors = [it.reshape(-1) if torch.is_tensor(it) else it for it in (x, *rest)]
-    return op(*vectors, **options).reshape(())
+def along_axis(op: Any, x: Any, dim: int, *rest: Any, **options: Any) -> Any:
+    """torch-mlir crashes, or never returns, on a scalar's axis, and on a scatter's negative one."""
+    is_scalar = [torch.is_tensor(it) and it.dim() == 0 for it in (x, *rest)]
+    if not any(is_scalar):
+        return op(x, dim + x.dim(), *rest, **options) if dim < 0 else NotImplemented
+    vectors = [it[None] if flag else it for it, flag in zip((x, *rest), is_scalar, strict=True)]
+    return op(vectors[0], dim, *vectors[1:], **options).reshape(x.shape)
 
 
 class Pool:
@@ -107,16 +109,27 @@ class Pool:
         self.op, self.rank, self.loses_nan, self.is_inside = op, rank, loses_nan, False
 
     def __call__(self, x: Any, *window: Any) -> Any:
+        if not x.is_floating_point() and self.rank == 3:
+            refuse("cannot find the places of integers in windows of three dimensions")
         if self.is_inside or not x.is_floating_point():
             return NotImplemented
         plane = x.shape[-self.rank :]
         places = torch.arange(math.prod(plane), dtype=torch.float32).reshape(plane)
         self.is_inside = True
         most, place = self.op(x, *window)
-        last = self.op(torch.where(x != x, places, -1.0), *window)[0]
+        marks = torch.where(x != x, places, torch.where(x == -torch.inf, -2.0, -1.0))
+        last, first = self.op(marks, *window)
         self.is_inside = False
-        most = torch.where(last >= 0, torch.nan, most) if self.loses_nan else most
+        if self.loses_nan:
+            most = torch.where(last >= 0, torch.nan, torch.where(last == -2, -torch.inf, most))
+        place = torch.where(last == -2, first, place)
         return most, torch.where(last >= 0, last.long(), place)
+
+
+def log_add_exp(x: Any, y: Any) -> Any:
+    """torch-mlir's overflows."""
+    most = torch.maximum(x, y)
+    return most + torch.where(x == y, LN2, torch.log1p(torch.exp(-(x - y).abs())))
 
 
 def refuse(reason: str, *_: Any, **__: Any) -> Any:
@@ -130,7 +143,7 @@ def nonzero(x: Any) -> Any:
 def scatter_reduce(x: Any, dim: int, index: Any, source: Any, reduce: str, **options: Any) -> Any:
     if reduce == "mean" and not x.is_floating_point():
         refuse("rounds the mean of scattered integers wrongly")
-    return by_vectors(aten.scatter_reduce.two, x, dim, index, source, reduce, **options)
+    return along_axis(aten.scatter_reduce.two, x, dim, index, source, reduce, **options)
 
 
 def get_table() -> dict[Any, Callable[..., Any]]:
@@ -157,11 +170,11 @@ def get_table() -> dict[Any, Callable[..., Any]]:
         aten.div.Tensor_mode: divide,
         aten.floor_divide.default: divide,
         aten.isclose.default: torch._refs.isclose,
-        aten.logaddexp.default: torch._refs.logaddexp,
-        aten.logaddexp2.default: torch._refs.logaddexp2,
+        aten.logaddexp.default: log_add_exp,
+        aten.logaddexp2.default: lambda x, y: log_add_exp(x * LN2, y * LN2) / LN2,
         aten.logcumsumexp.default: partial(refuse, "converts logcumsumexp wrongly"),
         aten.nonzero.default: nonzero,
-        **{op: partial(by_vectors, op) for op in (*SOFTMAXES, *SCATTERS)},
+        **{op: partial(along_axis, op) for op in (*SOFTMAXES, *SCATTERS, aten.scatter_add.default)},
         **{op: Pool(op, rank, loses_nan=False) for rank, op in enumerate(POOLS, 1)},
         **{op: Pool(op, rank, loses_nan=True) for rank, op in enumerate(ADAPTIVE_POOLS, 1)},
         aten.scatter_reduce.two: scatter_reduce,
