@@ -27,7 +27,10 @@ def main() -> int:
     x = torch.ones(4)
     run = memplan.compile(torch.nn.ReLU(), (x,), target="cpu", threads=1)
     for kind, given in (("a NumPy array", x.numpy()), ("a PyTorch tensor", x)):
-        least = min(timeit.repeat("run(given)", number=CALLS, globals={**locals()})) / CALLS
+        least = (
+            min(timeit.repeat("run(given)", number=CALLS, globals={"run": run, "given": given}))
+            / CALLS
+        )
         print_row(f"a whole call of a tiny model, on {kind}", f"{least * 1e6:.1f} µs")
         targets.expect(least < 20e-6, "a call in 20 microseconds")
 

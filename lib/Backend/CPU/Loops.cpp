@@ -44,7 +44,7 @@ private:
   const Kernel &kernel;
   const Operands &operands;
   int64_t tasks;
-  int64_t rowStep = 1, columnStep = 1, depthLanes = 1;
+  int64_t perVector = 1, rowStep = 1, columnStep = 1, depthLanes = 1;
   SmallVector<Level> levels;
   /// The level whose blocks the tasks share out.
   size_t sharedLevel = 0;
@@ -85,7 +85,7 @@ void LoopEmitter::chooseBlock(VectorUnit unit) {
   for (const NestOperand &output : anchor.outputs)
     widest =
         std::max(widest, getElementSize(output.getType().getElementType()));
-  int64_t perVector = std::max<int64_t>(unit.bytes / widest, 1);
+  perVector = std::max<int64_t>(unit.bytes / widest, 1);
   // A quarter of the registers is left for operands.
   int64_t sums =
       std::max<int64_t>(unit.registers * 3 / 4 / anchor.outputs.size(), 1);
@@ -250,8 +250,20 @@ void LoopEmitter::emit(size_t level) {
     repeat(begin, end, step);
   // What is left is one short block, or, if its size is not known, single ones.
   std::optional<int64_t> known = getConstantIntValue(extent);
-  if (int64_t count = known ? *known % step : step > 1)
-    repeat(builder.createOrFold<arith::MaxSIOp>(begin, whole), restEnd, count);
+  Value first = builder.createOrFold<arith::MaxSIOp>(begin, whole);
+  int64_t count = known ? *known % step : step > 1;
+  // LLVM carries sums lane by lane, if they are several registers wide and no
+  // power of two.
+  if (levels[level].kind == Level::Columns && !kernel.depth.empty() &&
+      !kernel.hasLanesInDepth && perVector > 1)
+    while (count > perVector && !llvm::isPowerOf2_64(count)) {
+      int64_t part = llvm::bit_floor<uint64_t>(count);
+      Value next = builder.add(first, builder.getInteger(part));
+      repeat(first, builder.createOrFold<arith::MinSIOp>(next, restEnd), part);
+      std::tie(first, count) = std::pair(next, count - part);
+    }
+  if (count > 0)
+    repeat(first, restEnd, count);
 }
 
 void cpu::emitLoops(KernelBuilder &builder, const Kernel &kernel,
