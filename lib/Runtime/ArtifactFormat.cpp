@@ -89,6 +89,10 @@ private:
   }
   void write(const Blob &blob) {
     write(blob.get().size());
+    // Or the field after the weights would copy them all again.
+    constexpr size_t kRoomAfter = 1 << 20;
+    if (blob.get().size() > kRoomAfter)
+      bytes.reserve(bytes.size() + blob.get().size() + kRoomAfter);
     bytes.append(getBlobPadding(bytes.size(), blob.get().size()), '\0');
     bytes += blob.get();
   }

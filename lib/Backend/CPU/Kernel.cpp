@@ -71,6 +71,8 @@ std::unique_ptr<Kernel> Kernel::of(Operation *op,
 }
 
 const Slot *Kernel::findSlot(const NestOperand &operand) const {
+  if (auto known = slotNumbers.find(&operand); known != slotNumbers.end())
+    return &slots[known->second];
   const Slot *found = llvm::find_if(slots, [&](const Slot &slot) {
     return fusion.areSame(*slot.operand, operand);
   });
@@ -98,7 +100,8 @@ void Kernel::findSlots(SymbolTableCollection &symbols) {
       if (!findSlot(operand))
         slots.push_back({&operand, operand.getType().getElementType(),
                          findLoopStrides(operand, ranges.size())});
-      Slot &slot = slots[findSlot(operand) - slots.data()];
+      size_t place = findSlot(operand) - slots.data();
+      Slot &slot = slots[slotNumbers[&operand] = place];
       Value root = getRoot(operand.value);
       slot.isInAnchor |= &member == &fusion.getAnchor() && !isOutput;
       slot.isInternal = root.getParentBlock()->getParentOp() == op;

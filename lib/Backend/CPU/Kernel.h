@@ -93,6 +93,8 @@ private:
                         llvm::ArrayRef<unsigned> along) const;
   std::optional<std::pair<mlir::Value, unsigned>> findFactorToPack() const;
   bool canPack(const Slot &slot) const;
+
+  llvm::DenseMap<const NestOperand *, size_t> slotNumbers;
 };
 
 } // namespace memplan::cpu
