@@ -130,7 +130,7 @@ MemPlanError *memplanSourceParse(const char *name, MlirStringRef bytes,
                                  MemPlanSource **source) {
   auto made = std::make_unique<MemPlanSource>();
   made->files->AddNewSourceBuffer(
-      dropByteOrderMark(
+      prepareForParsing(
           llvm::MemoryBuffer::getMemBufferCopy(unwrap(bytes), name)),
       {});
   if (llvm::Error error =

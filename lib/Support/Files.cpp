@@ -75,10 +75,17 @@ BufferOrError memplan::readFile(StringRef path, int64_t limit) {
 }
 
 std::unique_ptr<MemoryBuffer>
-memplan::dropByteOrderMark(std::unique_ptr<MemoryBuffer> text) {
+memplan::prepareForParsing(std::unique_ptr<MemoryBuffer> text) {
   if (StringRef rest = text->getBuffer(); rest.consume_front("\xEF\xBB\xBF"))
     return MemoryBuffer::getMemBufferCopy(rest, text->getBufferIdentifier());
-  return text;
+  const Align page(4096);
+  if (!text->getBuffer().starts_with("ML\xEFR") ||
+      isAddrAligned(page, text->getBufferStart()))
+    return text;
+  auto aligned = WritableMemoryBuffer::getNewUninitMemBuffer(
+      text->getBufferSize(), text->getBufferIdentifier(), page);
+  llvm::copy(text->getBuffer(), aligned->getBufferStart());
+  return aligned;
 }
 
 /// A stream that is destroyed with an error in it ends the process.

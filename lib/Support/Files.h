@@ -15,9 +15,10 @@ namespace memplan {
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readFile(llvm::StringRef path, int64_t limit);
 
-/// `text`, without the mark that some editors start a UTF-8 file with.
+/// `text`, without the mark that some editors start a UTF-8 file with. MLIR's
+/// bytecode is moved to the start of a page, since its weights must be aligned.
 std::unique_ptr<llvm::MemoryBuffer>
-dropByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> text);
+prepareForParsing(std::unique_ptr<llvm::MemoryBuffer> text);
 
 /// From now on, this process writes over none of these files, nor over any that
 /// `readFile` reads. It is for a command, which does one job and ends.

@@ -39,7 +39,7 @@ static LogicalResult run(StringRef inputPath, StringRef outputPath,
   if (!output)
     return fail(why);
   if (failed(MlirOptMain(output->os(),
-                         memplan::dropByteOrderMark(std::move(input)), registry,
+                         memplan::prepareForParsing(std::move(input)), registry,
                          config)))
     return failure();
   output->keep();

@@ -27,6 +27,6 @@ llvm::Error Model::read(StringRef path) {
   if (!source)
     return source.takeError();
   Progress progress("reading the model");
-  sources->AddNewSourceBuffer(dropByteOrderMark(std::move(*source)), SMLoc());
+  sources->AddNewSourceBuffer(prepareForParsing(std::move(*source)), SMLoc());
   return parseModel(sources, context).moveInto(module);
 }

@@ -2,6 +2,7 @@
 
 import copy
 import sys
+import tempfile
 import unittest
 
 import torch
@@ -68,6 +69,12 @@ class Features(unittest.TestCase):
         x[1, 3], x[1, 1] = float("nan"), float("inf")
         for device in DEVICES:
             close(memplan.compile(Edges(), (x,), device=device)(x), Edges()(x))
+
+    def test_an_export_is_compiled_from_its_file(self):
+        model, x = torch.nn.Linear(5, 3), torch.randn(2, 5)
+        with tempfile.TemporaryDirectory() as folder:
+            memplan.export(model, (x,), path=f"{folder}/model.mlirbc")
+            close(memplan.compile(f"{folder}/model.mlirbc")(x), model(x))
 
     def test_state(self):
         auto = torch.export.Dim.AUTO

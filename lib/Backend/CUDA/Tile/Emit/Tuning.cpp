@@ -36,7 +36,7 @@ llvm::Expected<Tuning> Tuning::load(StringRef path, StringRef chip) {
       readFile(path, kMostBytes);
   if (!file)
     return file.takeError();
-  *file = dropByteOrderMark(std::move(*file));
+  *file = prepareForParsing(std::move(*file));
   StringRef text = (*file)->getBuffer();
   if (text.count('[') + text.count('{') > kMostBrackets)
     return llvm::createFileError(
