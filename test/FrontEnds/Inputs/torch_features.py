@@ -1,6 +1,8 @@
 """What PyTorch's users write, on the CPU and in the simulator."""
 
 import copy
+import itertools
+import operator
 import sys
 import tempfile
 import unittest
@@ -36,6 +38,37 @@ class Edges(torch.nn.Module):
         clamps = x.clamp(0, 1), torch.nn.functional.relu6(x), x.maximum(x.flip(1))
         tenths = torch.full_like(x, 0.1)
         return *pads, *places, *clamps, x.round() // tenths, x.round().fmod(tenths)
+
+
+class Strides(torch.nn.Module):
+    """A pooling of channels that lie last sets its result's strides, as in ConvNeXt."""
+
+    def forward(self, x):
+        pooled = torch.nn.functional.adaptive_avg_pool2d(x.permute(0, 3, 1, 2), 1)
+        return pooled.flatten(1), x.as_strided((3, 4), (2, 5), 1)
+
+
+class Folded(torch.nn.Module):
+    def __init__(self, value):
+        super().__init__()
+        self.value = value
+        self.names = list(self.compute())
+
+    def compute(self):
+        x, results = torch.full((3,), self.value), {}
+        names = ["lt", "le", "gt", "ge", "eq", "ne", "add", "mul", "truediv"]
+        names += [] if x.dtype == torch.bool else ["sub", "floordiv", "mod"]
+        for name, number in itertools.product(names, (0, 1, -2, 0.25, 3.0)):
+            if number or name not in ("truediv", "floordiv", "mod"):
+                op = getattr(operator, name)
+                results[f"{x[0].dtype} {name} {number}"] = op(x, number)
+                results[f"{x[0].dtype} {name} [{number}]"] = op(x, torch.full((3,), number))
+        for dtype in (torch.float32, torch.int64, torch.int8, torch.bool):
+            results[f"to {dtype}"] = x.to(dtype)
+        return results
+
+    def forward(self, _):
+        return tuple(self.compute().values())
 
 
 class Caches(torch.nn.Module):
@@ -75,6 +108,16 @@ class Features(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             memplan.export(model, (x,), path=f"{folder}/model.mlirbc")
             close(memplan.compile(f"{folder}/model.mlirbc")(x), model(x))
+
+    def test_strides(self):
+        x = torch.randn(2, 4, 5, 6)
+        close(memplan.compile(Strides(), (x,), target="cpu")(x), Strides()(x))
+
+    def test_constants_that_torch_mlir_folds(self):
+        for value in (0.25, -2.5, 3, -7, True, False):
+            model = Folded(value)
+            actual = memplan.compile(model, (torch.ones(3),), target="cpu")(torch.ones(3))
+            close(dict(zip(model.names, actual, strict=True)), model.compute())
 
     def test_state(self):
         auto = torch.export.Dim.AUTO

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from torch_mlir import ir
 
 from memplan._program import Program
@@ -124,9 +125,18 @@ class Linker:
             }
             for key, value in changed.items():
                 function.attributes[key] = value
-            for op in ops:
-                self.ops[print_op(op)] = None
+            own = f"e{len(self.entries)}_torch_tensor"
+            texts = [print_op(op).replace("<torch_tensor", f"<{own}") for op in ops]
+            if any(own in text for text in texts):
+                self.take_constants(module, own)
+        self.ops.update(dict.fromkeys(texts))
         self.entries.append(name)
+
+    def take_constants(self, module: Any, prefix: str) -> None:
+        """Those that torch-mlir made itself, which it gives only as text, after their alignment."""
+        text = module.operation.get_asm(assume_verified=True).rpartition("{-#")[2]
+        for key, digits in re.findall(r'torch_tensor(\S+): "0x\w{8}(\w*)"', text):
+            self.resources[prefix + key] = np.frombuffer(bytes.fromhex(digits), np.uint8)
 
     def finish(self, name: str) -> Program:
         return Program(name, "\n".join(self.ops).encode(), self.resources, self.entries)

@@ -80,7 +80,7 @@ def fmod(x: Any, y: Any) -> Any:
     if not torch.result_type(x, y).is_floating_point:
         return NotImplemented
     rest = torch.remainder(abs(x), abs(y))
-    return torch.where(x < 0, -rest, rest)
+    return torch.where(x == 0, x * rest, torch.where(x < 0, -rest, rest))
 
 
 def divide(x: Any, y: Any, *, rounding_mode: str | None = "floor") -> Any:
@@ -136,6 +136,20 @@ def refuse(reason: str, *_: Any, **__: Any) -> Any:
     raise Error("unsupported", f"torch-mlir {reason}")
 
 
+def as_strided(x: Any, sizes: Any, strides: Any, offset: Any = None) -> Any:
+    """torch-mlir takes every tensor to lie in rows, from the start of its storage."""
+    pairs = zip(sizes, strides, x.stride(), strict=False)
+    if (
+        offset is None
+        and x.shape == tuple(sizes)
+        and all(size == 1 or new == old for size, new, old in pairs)
+    ):
+        return x.clone()
+    if not x.is_contiguous() or x.storage_offset() != 0:
+        refuse("converts as_strided wrongly, for a tensor that is a view")
+    return NotImplemented
+
+
 def nonzero(x: Any) -> Any:
     return NotImplemented if x.dim() else refuse("cannot convert the nonzero of a scalar")
 
@@ -173,6 +187,7 @@ def get_table() -> dict[Any, Callable[..., Any]]:
         aten.logaddexp.default: log_add_exp,
         aten.logaddexp2.default: lambda x, y: log_add_exp(x * LN2, y * LN2) / LN2,
         aten.logcumsumexp.default: partial(refuse, "converts logcumsumexp wrongly"),
+        aten.as_strided.default: as_strided,
         aten.nonzero.default: nonzero,
         **{op: partial(along_axis, op) for op in (*SOFTMAXES, *SCATTERS, aten.scatter_add.default)},
         **{op: Pool(op, rank, loses_nan=False) for rank, op in enumerate(POOLS, 1)},

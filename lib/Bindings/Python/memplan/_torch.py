@@ -10,23 +10,13 @@ from torch_mlir.compiler_utils import TorchMlirCompilerError
 from torch_mlir.dialects import torch as torch_dialect
 from torch_mlir.extras.fx_importer import FxImporter
 
-from memplan import _decompositions
+from memplan import _decompositions, _torch_faults
 from memplan._binding import Linker, Port, Stored
 from memplan._error import Error
 from memplan._model import flatten
 from memplan._program import Program
 
-aten = torch.ops.aten
 MUTATIONS = (OutputKind.BUFFER_MUTATION, OutputKind.PARAMETER_MUTATION)
-READERS_OF_EMPTY = (
-    aten._assert_tensor_metadata.default,
-    aten.cat.default,
-    aten.constant_pad_nd.default,
-    aten.slice_scatter.default,
-    aten.sum.default,
-    aten.sum.dim_IntList,
-    aten.sym_size.int,
-)
 
 
 class Tensors:
@@ -123,25 +113,6 @@ def sort_dicts(program: Any, graph: Any, roles: list[Stored | Port]) -> None:
     roles[:] = [role for _, role in pairs]
 
 
-def is_empty(node: Any) -> bool:
-    value = node.meta.get("val")
-    return torch.is_tensor(value) and isinstance(value.numel(), int) and value.numel() == 0
-
-
-def drop_empty(graph: Any) -> None:
-    """torch-mlir divides by an empty tensor's size, so none is computed, and few are read."""
-    for node in [it for it in graph.nodes if it.op == "call_function" and is_empty(it)]:
-        value = node.meta["val"]
-        if all(isinstance(size, int) for size in value.shape):
-            node.target, node.args = aten.zeros.default, (list(value.shape),)
-            node.kwargs = {"dtype": value.dtype}
-    graph.eliminate_dead_code()
-    for node in graph.nodes:
-        is_safe = node.op == "output" or node.target in READERS_OF_EMPTY or is_empty(node)
-        if not is_safe and any(map(is_empty, node.all_input_nodes)):
-            raise Error("unsupported", f"torch-mlir cannot give {node.target} an empty tensor")
-
-
 def lower(module: Any) -> Any:
     """torch-mlir prints which op it refuses, and leaves that out of its exception."""
     context = ir.Context()
@@ -180,6 +151,7 @@ def convert(
         arguments = bind_inputs(program, module.graph, tensors)
         results = bind_outputs(program, module.graph, tensors)
         sort_dicts(program, module.graph, arguments)
-        drop_empty(module.graph)
+        _torch_faults.fold_uniform(module.graph)
+        _torch_faults.drop_empty(module.graph)
         linker.add(name, lower(module), arguments, results)
     return linker.finish("<torch>")
