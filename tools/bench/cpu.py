@@ -166,10 +166,10 @@ def bench_compiling(bench: Bench, resnet: Path) -> None:
     subprocess.run([BUILD / "bin/memplan-opt", resnet, "-o", text], check=True)
     iree = [str(tool), str(text), *IREE_FLAGS, "-o", os.devnull]
     ours, peer = bench.compile(text).seconds, clock(lambda: subprocess.run(iree, check=True))
-    # No two layers are alike, so no kernel is shared.
+    # No two layers are alike, so no kernel is shared, but all are large enough to be packed.
     few, many = (
         bench.compile(
-            write_layers(bench.scratch / "layers.mlir", [64 + 16 * i for i in range(n + 1)], 16)
+            write_layers(bench.scratch / "layers.mlir", [1024 + 16 * i for i in range(n + 1)], 16)
         ).seconds
         for n in (20, 200)
     )

@@ -151,7 +151,10 @@ def as_strided(x: Any, sizes: Any, strides: Any, offset: Any = None) -> Any:
 
 
 def nonzero(x: Any) -> Any:
-    return NotImplemented if x.dim() else refuse("cannot convert the nonzero of a scalar")
+    """torch-mlir compares a constant with zero wrongly."""
+    if x.dim() == 0:
+        refuse("cannot convert the nonzero of a scalar")
+    return NotImplemented if x.dtype == torch.bool else torch.nonzero(x != 0)
 
 
 def scatter_reduce(x: Any, dim: int, index: Any, source: Any, reduce: str, **options: Any) -> Any:
