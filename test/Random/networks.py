@@ -214,10 +214,11 @@ def write_target(network, path):
         size = network.random.randint(300, 30_000)
         pools.append({"name": f"sram{number}", "capacity": size, "granule": pick([1, 8, 12, 64])})
         pools[-1] |= {"space": pick([0, 1, 2])} if computes else {"cost": number}
-    limits = [{}, {}, {"max_bytes": 200}, {"max_rank": pick([1, 2])}, {"max_stride": 100}]
+    limits = [{}, {}, {"max_bytes": pick([16, 32, 200])}, {"max_rank": pick([1, 2])}]
+    limits += [{"max_stride": 100}, {"max_bytes": 64, "max_rank": 2}]
     target = {"pools": pools, "dma": {"latency": pick([0, 50])} | pick(limits)}
     if computes:
-        target |= {"compute": [it["name"] for it in pools[1:]], "tile_multiple": pick([1, 1, 2])}
+        target |= {"compute": [it["name"] for it in pools[1:]], "tile_multiple": pick([1, 2, 4])}
         for pool, number in zip(pools[1:], network.random.sample(range(3), 3), strict=False):
             if network.chance(0.3):
                 names = "matmul", "batch_matmul", "conv_2d_nhwc_hwcf", "generic"

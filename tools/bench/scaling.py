@@ -63,7 +63,7 @@ def measure(pipeline: str, text: str) -> tuple[float, int]:
         command = ["timeout", str(MOST_SECONDS), str(BUILD / "bin/memplan-opt"), file.name]
         command += [f"--pass-pipeline=builtin.module({pipeline})", "--mlir-disable-threading"]
         seconds: list[float] = []
-        while len(seconds) < RUNS and sum(seconds) < 3:
+        while len(seconds) < RUNS and sum(seconds) < MOST_SECONDS / 2:
             process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
