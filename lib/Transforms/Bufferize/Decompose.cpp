@@ -62,9 +62,11 @@ static void decomposePad(RewriterBase &rewriter, tensor::PadOp op) {
                               rewriter, loc, total, {before, after, extent}));
     bool onlyAdds = getConstantIntValue(before).value_or(-1) >= 0 &&
                     getConstantIntValue(after).value_or(-1) >= 0;
+    // Even a slice of nothing must start at an element.
     skipped.push_back(onlyAdds ? rewriter.getIndexAttr(0)
-                               : atLeastZero(getLeast({-low, size})));
-    offsets.push_back(onlyAdds ? before : atLeastZero(getLeast({low, total})));
+                               : atLeastZero(getLeast({-low, size - 1})));
+    offsets.push_back(onlyAdds ? before
+                               : atLeastZero(getLeast({low, total - 1})));
     kept.push_back(onlyAdds ? extent
                             : atLeastZero(getLeast(
                                   {size, size + low, size + high, total})));
