@@ -150,6 +150,13 @@ def as_strided(x: Any, sizes: Any, strides: Any, offset: Any = None) -> Any:
     return NotImplemented
 
 
+def embedding_bag(*arguments: Any, **options: Any) -> Any:
+    weights, has_last_offset, padding = (*arguments[6:], None, None, None)[:3]
+    if options or weights is not None or has_last_offset or padding not in (None, -1):
+        refuse("passes over the weights, last offset and padding of an embedding bag")
+    return NotImplemented
+
+
 def nonzero(x: Any) -> Any:
     """torch-mlir compares a constant with zero wrongly."""
     if x.dim() == 0:
@@ -191,6 +198,9 @@ def get_table() -> dict[Any, Callable[..., Any]]:
         aten.logaddexp2.default: lambda x, y: log_add_exp(x * LN2, y * LN2) / LN2,
         aten.logcumsumexp.default: partial(refuse, "converts logcumsumexp wrongly"),
         aten.as_strided.default: as_strided,
+        aten._embedding_bag.default: embedding_bag,
+        aten.embedding_bag.default: embedding_bag,
+        aten.embedding_bag.padding_idx: embedding_bag,
         aten.nonzero.default: nonzero,
         **{op: partial(along_axis, op) for op in (*SOFTMAXES, *SCATTERS, aten.scatter_add.default)},
         **{op: Pool(op, rank, loses_nan=False) for rank, op in enumerate(POOLS, 1)},
