@@ -64,9 +64,9 @@ def choose(beats: Any, x: Any, y: Any) -> Any:
 
 def clamp(x: Any, min: Any = None, max: Any = None) -> Any:
     """torch-mlir's loses a NaN."""
-    for limit, beats in ((min, torch.gt), (max, torch.lt)):
+    for limit, pick, beats in ((min, torch.maximum, torch.gt), (max, torch.minimum, torch.lt)):
         if torch.is_tensor(limit):
-            x = torch.maximum(x, limit) if beats is torch.gt else torch.minimum(x, limit)
+            x = pick(x, limit)
         elif limit is not None:
             if not x.is_floating_point():
                 return NotImplemented
@@ -209,11 +209,8 @@ def get_table() -> dict[Any, Callable[..., Any]]:
     }
 
 
-def find_unknown(program: Any) -> set[Any]:
+def find_unknown(program: Any, context: Any) -> set[Any]:
     """The ops that torch-mlir has no name for."""
-    context = ir.Context()
-    torch_dialect.register_dialect(context)
-    context.load_all_available_dialects()
     return {
         op
         for op in {node.target for node in program.graph.nodes}
@@ -225,10 +222,12 @@ def find_unknown(program: Any) -> set[Any]:
 
 def decompose(program: Any) -> Any:
     """Applies our table, and then PyTorch's own rewrites for as long as an op is unknown."""
-    table = get_table()
+    table, context = get_table(), ir.Context()
+    torch_dialect.register_dialect(context)
+    context.load_all_available_dialects()
     while True:
         program = program.run_decompositions(dict(table))
-        if not (unknown := find_unknown(program) - table.keys()):
+        if not (unknown := find_unknown(program, context) - table.keys()):
             return program
         rewrites = {**torch._decomp.decomposition_table, **torch.export.default_decompositions()}
         if not (more := {op: rewrites[op] for op in unknown if op in rewrites}):
